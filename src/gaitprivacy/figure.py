@@ -3,7 +3,9 @@
 Points are complex numbers here, x + iy in pixels, which turns rotations into products.
 """
 
+from cmath import isfinite
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -72,6 +74,14 @@ class Load:
 _Stroke = tuple[complex, complex, float, float, Colour]
 
 
+class _Part(NamedTuple):
+    """Strokes that share an outline."""
+
+    strokes: list[_Stroke]
+    hull: bool = False
+    """Whether the space between the strokes is filled too."""
+
+
 def draw_figure(
     image: np.ndarray,
     joints: np.ndarray,
@@ -95,6 +105,7 @@ def draw_figure(
     """
     if np.shape(joints) != (17, 2):
         raise ValueError(f"expected joints of shape (17, 2), got {np.shape(joints)}")
+    height = float(height)
     if not 0 < height < _REACH:
         return
     points = _points(joints)
@@ -112,22 +123,23 @@ def draw_figure(
         return (distance[limb[1]] + distance[limb[2]]) / 2
 
     sides = ((RIGHT_ARM, RIGHT_LEG, tips[1], look.right_shade), (LEFT_ARM, LEFT_LEG, tips[0], 1))
-    legs = [
+    body = [
         _leg([points[j] for j in leg], tip, look, shade)
         for _, leg, tip, shade in sorted(sides, key=lambda side: -limb_depth(side[1]))
     ]
-    body = [*legs, _torso(points, look), _head(points, head, gaze, height, look)]
-    layers = [(sum(distance[j] for j in SHOULDERS + HIPS) / 4, body)]
+    body += [_torso(points, look), _head(points, head, gaze, height, look)]
+    body_depth = sum(distance[j] for j in SHOULDERS + HIPS) / 4
+    layers: list[tuple[float, _Part | Load]] = [(body_depth, part) for part in body]
     for arm, _, _, shade in sides:
-        layers.append((limb_depth(arm), [_arm([points[j] for j in arm], look, shade)]))
+        layers.append((limb_depth(arm), _arm([points[j] for j in arm], look, shade)))
     if load is not None:
-        layers.append((load.depth, []))
+        layers.append((load.depth, load))
 
-    for _, parts in sorted(layers, key=lambda layer: -layer[0]):
-        if not parts and load is not None:
-            _fill_hull(image, np.array(_points(load.corners)), load.colour)
-        for part in parts:
-            _draw_part(image, part, height, look, hull=part is body[2])
+    for _, part in sorted(layers, key=lambda layer: -layer[0]):  # far to near; ties keep order
+        if isinstance(part, Load):
+            _fill_hull(image, np.array(_points(part.corners)), part.colour)
+        else:
+            _draw_part(image, part, height, look)
 
 
 def _points(pixels: np.ndarray) -> list[complex]:
@@ -137,12 +149,8 @@ def _points(pixels: np.ndarray) -> list[complex]:
     ]
 
 
-def _known(point: complex) -> bool:
-    return point == point
-
-
 def _mean(points: list[complex], otherwise: complex = complex("nan")) -> complex:
-    known = [point for point in points if _known(point)]
+    known = [point for point in points if isfinite(point)]
     return sum(known) / len(known) if known else otherwise
 
 
@@ -150,30 +158,33 @@ def _shaded(colour: Colour, shade: float) -> Colour:
     return colour[0] * shade, colour[1] * shade, colour[2] * shade
 
 
-def _leg(points: list[complex], toe: complex, look: Look, shade: float) -> list[_Stroke]:
+def _leg(points: list[complex], toe: complex, look: Look, shade: float) -> _Part:
     hip, knee, ankle = points
     width, cloth = look.leg_width, _shaded(look.trousers, shade)
-    return [
-        (hip, knee, width, 0.72 * width, cloth),
-        (knee, ankle, 0.72 * width, 0.5 * width, cloth),
-        (ankle, toe, 0.045, 0.032, _shaded(look.shoes, shade)),
-    ]
+    return _Part(
+        [
+            (hip, knee, width, 0.72 * width, cloth),
+            (knee, ankle, 0.72 * width, 0.5 * width, cloth),
+            (ankle, toe, 0.045, 0.032, _shaded(look.shoes, shade)),
+        ]
+    )
 
 
-def _arm(points: list[complex], look: Look, shade: float) -> list[_Stroke]:
+def _arm(points: list[complex], look: Look, shade: float) -> _Part:
     shoulder, elbow, wrist = points
     # Sleeves are darker than the shirt, or an arm would vanish in front of the body.
     width, cloth = look.arm_width, _shaded(look.shirt, shade**1.5 * look.right_shade**0.4)
     skin = _shaded(look.skin, shade)
-    return [
-        (elbow, wrist, 0.85 * width, 0.65 * width, cloth if look.long_sleeves else skin),
-        (shoulder, elbow, width, 0.85 * width, cloth),
-        (wrist, wrist + 0.3 * (wrist - elbow), 0.034, 0.03, skin),
-    ]
+    return _Part(
+        [
+            (elbow, wrist, 0.85 * width, 0.65 * width, cloth if look.long_sleeves else skin),
+            (shoulder, elbow, width, 0.85 * width, cloth),
+            (wrist, wrist + 0.3 * (wrist - elbow), 0.034, 0.03, skin),
+        ]
+    )
 
 
-def _torso(points: list[complex], look: Look) -> list[_Stroke]:
-    """Strokes whose common hull is the torso."""
+def _torso(points: list[complex], look: Look) -> _Part:
     top, bottom = _mean([points[j] for j in SHOULDERS]), _mean([points[j] for j in HIPS])
     spine, width = bottom - top, look.torso_width
     strokes: list[_Stroke] = []
@@ -182,12 +193,12 @@ def _torso(points: list[complex], look: Look) -> list[_Stroke]:
         waist = bottom + 0.6 * (points[hip] - bottom) - 0.16 * spine
         strokes.append((chest, waist, width, 0.9 * width, look.shirt))
         strokes.append((points[shoulder], waist, look.arm_width, 0.5 * width, look.shirt))
-    return strokes
+    return _Part(strokes, hull=True)
 
 
 def _head(
     points: list[complex], centre: complex, gaze: complex, height: float, look: Look
-) -> list[_Stroke]:
+) -> _Part:
     width, top = look.head_width, _mean([points[j] for j in SHOULDERS])
     up = _mean([(centre - top) / max(abs(centre - top), 1e-6)], otherwise=-1j) * width * height
     neck = (top + 0.2 * up, centre, 0.45 * width, 0.45 * width, look.skin)
@@ -196,14 +207,12 @@ def _head(
     face = (cheek, cheek - 0.2 * up, 0.72 * width, 0.6 * width, look.skin)
     # From behind, the left shoulder is on the left of the picture and the hair hides the face.
     if (points[6] - points[5]).real > 0.1 * height:
-        return [neck, face, hair]
-    return [neck, hair, face]
+        return _Part([neck, face, hair])
+    return _Part([neck, hair, face])
 
 
-def _draw_part(
-    image: np.ndarray, strokes: list[_Stroke], height: float, look: Look, hull: bool
-) -> None:
-    strokes = [stroke for stroke in strokes if _known(stroke[0] + stroke[1])]
+def _draw_part(image: np.ndarray, part: _Part, height: float, look: Look) -> None:
+    strokes = [stroke for stroke in part.strokes if isfinite(stroke[0] + stroke[1])]
     if not strokes:
         return
     ends = np.array([stroke[:2] for stroke in strokes])[..., None]  # [strokes, 2, 1]
@@ -215,7 +224,7 @@ def _draw_part(
     for margin, colours in passes:
         # Anti-aliasing makes OpenCV's shapes half a pixel wider on each side.
         rims = ends + np.maximum(radii + (margin - 0.5), 0) * along * _HALF_CIRCLE
-        if hull:
+        if part.hull:
             _fill_hull(image, rims.ravel(), colours[0])
             continue
         for rim, colour in zip(_fixed(rims).reshape(len(strokes), -1, 2), colours, strict=True):
