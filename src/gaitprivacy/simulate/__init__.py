@@ -1,0 +1,1 @@
+"""A simulated cohort with the design of the industrial study."""

@@ -1,0 +1,156 @@
+"""One filmed walk of one simulated person."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import cv2
+import numpy as np
+
+from gaitprivacy.figure import Load, Look, draw_figure
+from gaitprivacy.simulate.body import Build, draw_build, draw_look, draw_manner
+from gaitprivacy.simulate.camera import Camera, fit_camera
+from gaitprivacy.simulate.gait import MAX_SPEED, Motion, walk_straight
+from gaitprivacy.simulate.room import draw_room
+from gaitprivacy.simulate.scenes import CONDITIONS
+from gaitprivacy.simulate.settings import SCENES, Cohort
+from gaitprivacy.skeleton import HIPS
+
+# Each has a random stream of its own, so that none depends on what else is drawn.
+_BUILD, _MANNER, _LOOK, _WALK, _ROOM, _SENSOR = range(6)
+_CARDBOARD = (60, 110, 150)
+_NOISE = 1.5  # grey levels
+_NOISE_SHIFTS = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class Walk:
+    """A walk and its ground truth. Nothing is drawn until it is asked for."""
+
+    camera: Camera
+    motion: Motion
+    build: Build
+    look: Look
+    cluttered: bool
+    room_seed: int
+    noise_seed: int
+
+    @cached_property
+    def joints(self) -> np.ndarray:
+        """[T, 17, 2] true positions in pixels."""
+        return self.camera.project(self.motion.joints)
+
+    @cached_property
+    def heights(self) -> np.ndarray:
+        """[T] the stature in pixels, as it would be without the camera's foreshortening."""
+        pelvis = self.motion.joints[:, HIPS].mean(axis=1)
+        return self.build.stature * self.camera.pixels_per_metre(pelvis)
+
+    @property
+    def background(self) -> np.ndarray:
+        """[H, W, 3] BGR uint8: the empty scene, without sensor noise."""
+        return _room(self.camera, self.cluttered, self.room_seed).copy()
+
+    def frames(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each image, [H, W, 3] BGR uint8, with its true mask, [H, W] bool.
+
+        The mask holds the person and what they carry, but not their shadow.
+        """
+        rng, solid = np.random.default_rng(self.noise_seed), self.look.solid()
+        for frame in range(len(self.joints)):
+            image = self.background
+            self.draw_shadow(image, frame)
+            self.draw(image, frame)
+            mask = np.zeros(image.shape[:2], np.uint8)
+            self.draw(mask, frame, solid, load_colour=solid.shirt)
+            yield add_sensor_noise(image, rng), mask > 127
+
+    def draw(
+        self,
+        image: np.ndarray,
+        frame: int,
+        look: Look | None = None,
+        load_colour: tuple[float, float, float] = _CARDBOARD,
+    ) -> None:
+        """Draws the walker in place."""
+        box, load = self.motion.load[frame], None
+        if len(box):
+            load = Load(self.camera.project(box), load_colour, _range(box).mean())
+        draw_figure(
+            image,
+            self.joints[frame],
+            self.heights[frame],
+            look or self.look,
+            depth=_range(self.motion.joints[frame]),
+            toes=self.camera.project(self.motion.toes[frame]),
+            load=load,
+        )
+
+    def draw_shadow(self, image: np.ndarray, frame: int) -> None:
+        """Darkens the floor below the walker in place, as diffuse light from above does."""
+        centre = self.camera.project(self.motion.joints[frame, HIPS].mean(axis=0) * (1, 1, 0))
+        spread = self.heights[frame] * np.array([0.15, 0.06])
+        low = np.maximum(centre - 3 * spread, 0).astype(int)
+        high = np.maximum(centre + 3 * spread, 0).astype(int)
+        patch = image[low[1] : high[1], low[0] : high[0]]
+        across, down = (
+            np.exp(-0.5 * ((low[axis] + np.arange(size) - centre[axis]) / spread[axis]) ** 2)
+            for axis, size in enumerate(patch.shape[1::-1])
+        )
+        patch[:] = patch * (1 - 0.1 * np.outer(down, across))[..., None] + 0.5
+
+
+def simulate_walk(cohort: Cohort, person: int, scene: str, heading: int) -> Walk:
+    """The same walk whichever other people, scenes and headings the cohort has.
+
+    `person` is any number from 0 up, and `heading` is in degrees, as in `Cohort.headings`.
+    """
+    if scene not in CONDITIONS:
+        raise ValueError(f"unknown scene {scene!r}; choose from {', '.join(SCENES)}")
+    conditions, seed, individuality = CONDITIONS[scene], cohort.seed, cohort.individuality
+    clip = (person, SCENES.index(scene), heading % 360)
+    rng = _stream(seed, _WALK, *clip)
+    build = draw_build(_stream(seed, _BUILD, person), individuality)
+    manner = conditions.adapt(draw_manner(_stream(seed, _MANNER, person), rng, individuality))
+
+    times = (np.arange(cohort.frames) - (cohort.frames - 1) / 2) / cohort.fps
+    camera = fit_camera(cohort.width, cohort.height, MAX_SPEED * cohort.frames / cohort.fps)
+    # No one follows the marked line exactly.
+    veer, x, y = rng.uniform(-1, 1, 3) * (2, 0.1, 0.05)
+    motion = walk_straight(build, manner, conditions.carrying, times, rng)
+    return Walk(
+        camera=camera,
+        motion=motion.placed(heading + veer, x, camera.distance + y),
+        build=build,
+        look=draw_look(_stream(seed, _LOOK, person), individuality, build, conditions.jacket),
+        cluttered=conditions.cluttered,
+        room_seed=seed,
+        noise_seed=int(_stream(seed, _SENSOR, *clip).integers(1 << 62)),
+    )
+
+
+def add_sensor_noise(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A noisy copy. A shifted piece of stored noise is many times faster than fresh noise."""
+    start = rng.integers(_NOISE_SHIFTS)
+    noise = _noise(image.size)[start : start + image.size].reshape(image.shape)
+    return cv2.addWeighted(image, 1, noise, 1, -128)
+
+
+def _stream(seed: int, *key: int) -> np.random.Generator:
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
+
+
+def _range(points: np.ndarray) -> np.ndarray:
+    """Metres from the camera along the floor, which orders upright parts whatever their height."""
+    return np.hypot(points[..., 0], points[..., 1])
+
+
+@lru_cache(maxsize=4)
+def _room(camera: Camera, cluttered: bool, seed: int) -> np.ndarray:
+    return draw_room(camera, cluttered, _stream(seed, _ROOM))
+
+
+@lru_cache(maxsize=2)
+def _noise(size: int) -> np.ndarray:
+    noise = np.random.default_rng(0).normal(128, _NOISE, size + _NOISE_SHIFTS)
+    return np.rint(noise).astype(np.uint8)
