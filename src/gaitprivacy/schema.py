@@ -1,8 +1,11 @@
 """What every block of a study file is built from."""
 
-from typing import Annotated
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -13,3 +16,21 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                context = {"key": key, "fix": suggest(key, cls.model_fields)}
+                raise PydanticCustomError("unknown_key", "unknown key. {fix}", context)
+        return data
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The fix for a word that is not among the known ones."""
+    known = list(known)
+    padded = [name for name in known if name.lstrip("0") == word.lstrip("0")]
+    listed = ", ".join(known[:20]) + (", ..." if len(known) > 20 else "")
+    close = padded or ([] if word.isdigit() else get_close_matches(word, known, 1, 0.7))
+    return f"Did you mean {close[0]!r}?" if close else f"Choose from: {listed}."

@@ -1,0 +1,3 @@
+from gaitprivacy.cli import main
+
+main()

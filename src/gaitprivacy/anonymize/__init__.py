@@ -1,0 +1,1 @@
+"""The stage that anonymizes recordings, and its methods."""

@@ -1,0 +1,67 @@
+"""The pixels to change for one person. When in doubt, it covers more."""
+
+from typing import Literal, NamedTuple
+
+import cv2
+import numpy as np
+
+from gaitprivacy.anonymize.people import Person
+from gaitprivacy.figure import NEUTRAL, draw_figure
+from gaitprivacy.regions import window
+from gaitprivacy.skeleton import HEAD
+
+Region = Literal["none", "face", "body", "box"]
+
+# In body heights.
+OUTLINE_MARGIN = 0.04
+BOX_MARGIN = 0.08
+HEAD_RADIUS = 0.11
+
+SOLID = NEUTRAL.solid()
+
+
+class Cover(NamedTuple):
+    window: tuple[slice, slice]  # rows and columns of the frame; may be empty
+    pixels: np.ndarray  # uint8, of the window's size, not 0 where the picture must change
+
+
+def cover(person: Person, region: Region, shape: tuple[int, ...]) -> Cover:
+    if region == "face":
+        return _face(person, shape)
+    around = _blank(person.box, BOX_MARGIN * person.height, shape)
+    # One model's word is not enough for an outline.
+    if region == "box" or person.mask is None or person.joints is None:
+        around.pixels[:] = 1
+        return around
+
+    rows, columns = around.window
+    left, top, right, bottom = np.subtract(person.mask.box, [columns.start, rows.start] * 2)
+    around.pixels[top:bottom, left:right] = person.mask.pixels()
+    # Masks often lose a hand or a foot that the pose still has.
+    joints = person.joints[:, :2] - [columns.start, rows.start]
+    draw_figure(around.pixels, joints, person.height, SOLID)
+    distance = cv2.distanceTransform((around.pixels == 0).view(np.uint8), cv2.DIST_L2, 3)
+    return Cover(around.window, (distance <= max(OUTLINE_MARGIN * person.height, 2)).view(np.uint8))
+
+
+def _face(person: Person, shape: tuple[int, ...]) -> Cover:
+    if person.joints is None:
+        left, top, right, bottom = person.box
+        # A squat box is a close-up, and may be all head.
+        depth = min(max(0.3 * person.height, right - left), bottom - top)
+        head = _blank(np.array([left, top, right, top + depth]), BOX_MARGIN * person.height, shape)
+        head.pixels[:] = 1
+        return head
+    points = person.joints[HEAD, :2]
+    centre = points.mean(0)
+    radius = max(HEAD_RADIUS * person.height, 1.8 * np.linalg.norm(points - centre, axis=1).max())
+    head = _blank(np.tile(centre, 2), radius, shape)
+    y, x = np.ogrid[head.window]
+    head.pixels[:] = np.hypot(x + 0.5 - centre[0], y + 0.5 - centre[1]) <= radius
+    return head
+
+
+def _blank(box: np.ndarray, margin: float, shape: tuple[int, ...]) -> Cover:
+    rows, columns = window(box, margin, shape)
+    size = rows.stop - rows.start, columns.stop - columns.start
+    return Cover((rows, columns), np.zeros(size, np.uint8))

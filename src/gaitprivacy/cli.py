@@ -1,0 +1,87 @@
+"""The `gaitprivacy` command. Commands import what they need, so that help appears at once."""
+
+import json
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from gaitprivacy.errors import AuditError
+from gaitprivacy.hardware import Device, Hardware
+
+app = typer.Typer(
+    help="Tells whether people in anonymized video can still be recognized by their walk.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Log = Annotated[Path | None, Option(help="Log to this file instead of the terminal.")]
+
+
+@app.command()
+def stage(
+    name: Annotated[str, Argument(help="A stage, such as poses or train; or all, in order.")],
+    study: Annotated[list[Path], Option(help="The study. Later files override earlier ones.")],
+    job: Annotated[str | None, Argument(help="One job of the stage, such as original/0.")] = None,
+    config: Annotated[str, Option(help="Settings that override the study's, as JSON.")] = "{}",
+    threads: Annotated[int, Option(min=1)] = 1,
+    device: Annotated[Device | None, Option(help="Instead of the study's `device`.")] = None,
+    force: Annotated[bool, Option("--force", help="Also redo what is up to date.")] = False,
+    key: Annotated[str | None, Option(help="Stop unless the job still has this key.")] = None,
+    log: Log = None,
+) -> None:
+    """Run a stage of a study by hand, without Snakemake."""
+    from gaitprivacy.planning.plan import plan_jobs
+    from gaitprivacy.runner import run_job, select_jobs, start_log
+    from gaitprivacy.study.load import load_study
+
+    start_log(log)
+    checked = load_study(study, json.loads(config))
+    jobs = plan_jobs(checked)
+    for chosen in select_jobs(jobs, name, job, key):
+        run_job(chosen, jobs, Hardware(threads, device or checked.settings.device), force)
+
+
+@app.command()
+def download(
+    weights: Annotated[Path, Argument(help="Such as resources/weights/yolo11m-pose.pt.")],
+    mirror: Annotated[
+        str | None,
+        Option(envvar="GAITPRIVACY_MIRROR", help="An address that serves the files by name."),
+    ] = None,
+    log: Log = None,
+) -> None:
+    """Download official YOLO11 weights."""
+    from gaitprivacy import download
+    from gaitprivacy.runner import start_log
+
+    start_log(log)
+    download.download(f"{mirror or download.ULTRALYTICS_RELEASE}/{weights.name}", weights)
+
+
+@app.command()
+def kth(
+    folder: Annotated[Path, Argument(help="Files already here are used.")] = Path("resources/kth"),
+) -> None:
+    """Download the KTH walking videos (non-commercial use only) and write their sheet."""
+    from gaitprivacy.kth import prepare_kth
+
+    print(prepare_kth(folder))
+
+
+def main() -> None:
+    log = logging.getLogger("gaitprivacy")
+    try:
+        app(prog_name="gaitprivacy")
+    except Exception as error:
+        expected = isinstance(error, AuditError)
+        if any(isinstance(handler, logging.FileHandler) for handler in log.handlers):
+            log.error("%s", error, exc_info=not expected)
+        if not expected:
+            raise
+        sys.exit(f"error: {error}")

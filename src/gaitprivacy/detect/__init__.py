@@ -1,0 +1,1 @@
+"""The stage that finds the pixels of each person in the recordings."""

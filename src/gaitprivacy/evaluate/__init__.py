@@ -1,0 +1,1 @@
+"""The stage that scores every checkpoint of one recognizer."""

@@ -1,0 +1,37 @@
+"""Where results lie, relative to the working directory. Strings, as plans hold millions."""
+
+from gaitprivacy.clips import Clip
+
+REPORT = "results/report.html"
+FIGURES = "results/figures"
+RECEIPTS = "results/.cache/receipts"
+ENGINES = "results/.cache/engines"
+
+
+def poses(domain: str, clip: Clip) -> str:
+    return f"results/poses/{domain}/{clip.id}.parquet"
+
+
+def masks(clip: Clip) -> str:
+    return f"results/masks/original/{clip.id}.parquet"
+
+
+def video(anonymizer: str, clip: Clip) -> str:
+    return f"results/videos/{anonymizer}/{clip.id}.mp4"
+
+
+def truth(kind: str, clip: Clip) -> str:
+    """The true `poses` or `masks` of a simulated clip."""
+    return f"results/truth/{kind}/{clip.id}.parquet"
+
+
+def table(name: str) -> str:
+    return f"results/tables/{name}.csv"
+
+
+def checkpoint(model_folder: str, iteration: int) -> str:
+    return f"{model_folder}/{iteration:06d}.safetensors"
+
+
+def training_record(model_folder: str) -> str:
+    return f"{model_folder}/training.json"

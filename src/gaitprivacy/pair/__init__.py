@@ -1,0 +1,1 @@
+"""The stage that compares anonymized poses with the original ones."""

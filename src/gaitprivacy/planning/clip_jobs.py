@@ -1,0 +1,151 @@
+"""The jobs whose results are cached clip by clip: simulate, poses, detect and anonymize."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import groupby
+
+from gaitprivacy import layout
+from gaitprivacy.anonymize.base import Anonymizer
+from gaitprivacy.anonymize.precomputed import Precomputed
+from gaitprivacy.cache import Entry, Job, code_key, digest, recording_key, settings_key
+from gaitprivacy.clips import ORIGINAL, Clip
+from gaitprivacy.domains import Domain
+from gaitprivacy.errors import AuditError, raise_all
+from gaitprivacy.files import sha256
+from gaitprivacy.study.load import CheckedStudy
+from gaitprivacy.tasks import AnonymizeTask, DetectTask, PosesTask, SimulateTask
+from gaitprivacy.yolo.settings import Yolo
+
+
+@dataclass(frozen=True)
+class PerClip:
+    """One file for each clip of the study: their keys by clip id, and the jobs by subject."""
+
+    keys: dict[str, str]
+    jobs: dict[str, Job]
+
+    def jobs_for(self, clips: list[Clip]) -> list[Job]:
+        subjects = dict.fromkeys(clip.subject for clip in clips)
+        return list(dict.fromkeys(self.jobs[name] for name in subjects)) if self.jobs else []
+
+    def key_for(self, clips: list[Clip]) -> str:
+        return digest(*(part for clip in clips for part in (clip.id, self.keys[clip.id])))
+
+
+class ClipJobs:
+    def __init__(self, study: CheckedStudy) -> None:
+        self.settings, self.clips = study.settings, study.clips
+        self.batches = _batches(study.clips, study.settings.clips_per_job)
+        self.jobs: list[Job] = []
+        self.poses: dict[str, PerClip] = {}
+        self._missing: dict[str, str] = {}
+
+        self.originals = Domain(ORIGINAL, self.settings.camera, self.settings.folder_fps)
+        self.recordings = (
+            self._simulate() if self.settings.simulate else self._files(self.originals)
+        )
+        self._extract(self.originals, [self.recordings])
+        for name, method in self.settings.anonymizers.items():
+            if isinstance(method, Precomputed):
+                camera = self.settings.camera if method.undistort else None
+                domain = Domain(name, camera, self.settings.folder_fps, method.path)
+                videos = self._files(domain)
+            else:
+                domain, videos = Domain(name), self._anonymize(name, method)
+            self._extract(domain, [videos, self.poses[ORIGINAL]])
+        raise_all(list(self._missing.values()))
+
+    def _files(self, domain: Domain) -> PerClip:
+        keys = {}
+        reading = settings_key(domain.camera, domain.folder_fps, domain.is_cut_by_time)
+        for clip in self.clips:
+            path = domain.path(clip)
+            try:
+                file = recording_key(path)
+            except OSError as error:
+                where = "`recordings`" if domain.name == ORIGINAL else f"anonymizers.{domain.name}"
+                file = self._missing[path] = (
+                    f"{path} (clip {clip.id}): {error.strerror}. "
+                    f"Supply it, or correct the path in {where}."
+                )
+            except AuditError as error:
+                file = self._missing[path] = str(error)
+            keys[clip.id] = digest(reading, file, f"{clip.first_frame} {clip.last_frame}")
+        return PerClip(keys, {})
+
+    def _simulate(self) -> PerClip:
+        cohort = self.settings.simulate
+        assert cohort is not None
+        # Who else is in the cohort changes no clip.
+        walks = cohort.model_dump(exclude={"people", "scenes", "headings"})
+        ids = PerClip({clip.id: clip.id for clip in self.clips}, {})
+        key = settings_key(walks, self.settings.camera)
+        task = partial(SimulateTask, cohort)
+        return self._add("simulate", ORIGINAL, key, [ids], lambda clip: clip.path, task)
+
+    def _extract(self, domain: Domain, inputs: list[PerClip]) -> None:
+        model = self.settings.pose
+        path, task = partial(layout.poses, domain.name), partial(PosesTask, model, domain)
+        self.poses[domain.name] = self._add("poses", domain.name, "", inputs, path, task, model)
+
+    @cached_property
+    def _masks(self) -> PerClip:
+        method = self.settings.segmentation
+        task = partial(DetectTask, method, self.originals)
+        if isinstance(method, Yolo):
+            return self._add("detect", ORIGINAL, "", [self.recordings], layout.masks, task, method)
+        inputs = [self.recordings, self.poses[ORIGINAL]]
+        return self._add("detect", ORIGINAL, settings_key(method), inputs, layout.masks, task)
+
+    def _anonymize(self, name: str, method: Anonymizer) -> PerClip:
+        people = [self.poses[ORIGINAL], self._masks] if method.covers != "none" else []
+        key = settings_key(method, code_key(type(method).__module__))
+        path, task = (
+            partial(layout.video, name),
+            partial(AnonymizeTask, name, method, self.originals),
+        )
+        return self._add("anonymize", name, key, [self.recordings, *people], path, task)
+
+    def _add(
+        self,
+        stage: str,
+        domain: str,
+        settings: str,
+        inputs: list[PerClip],
+        path: Callable[[Clip], str],
+        task: Callable[[list[tuple[Clip, Entry]]], object],
+        model: Yolo | None = None,
+    ) -> PerClip:
+        common = digest(code_key(f"gaitprivacy.{stage}.stage"), settings, _model_key(model))
+        columns = [item.keys for item in inputs]
+        made = PerClip(
+            {c.id: digest(common, *[keys[c.id] for keys in columns]) for c in self.clips}, {}
+        )
+        downloads = [str(model.file)] if model and model.is_official else []
+        for number, batch in enumerate(self.batches):
+            outputs = [Entry(path(clip), made.keys[clip.id]) for clip in batch]
+            needs = [job for item in inputs for job in item.jobs_for(batch)]
+            work = task(list(zip(batch, outputs, strict=True)))
+            job = Job(stage, f"{domain}/{number}", work, outputs, needs, downloads, gpu=bool(model))
+            self.jobs.append(job)
+            made.jobs.update(dict.fromkeys((clip.subject for clip in batch), job))
+        return made
+
+
+def _model_key(model: Yolo | None) -> str:
+    if model is None:
+        return ""
+    weights = model.weights if model.is_official else sha256(model.file)
+    return settings_key(model.model_dump(exclude={"weights"}), weights)
+
+
+def _batches(clips: list[Clip], size: int) -> list[list[Clip]]:
+    """Whole subjects, packed into batches of at most `size` clips where they fit."""
+    batches: list[list[Clip]] = [[]]
+    for _, group in groupby(clips, lambda clip: clip.subject):
+        own = list(group)
+        if batches[-1] and len(batches[-1]) + len(own) > size:
+            batches.append([])
+        batches[-1] += own
+    return batches

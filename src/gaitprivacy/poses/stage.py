@@ -1,0 +1,46 @@
+"""Extracts, tracks and stores the poses of a batch of clips."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gaitprivacy import layout
+from gaitprivacy.clips import ORIGINAL
+from gaitprivacy.formats.poses import Poses, read_poses, write_poses
+from gaitprivacy.poses.walker import choose_walker, follow_walker
+from gaitprivacy.progress import stale_clips
+from gaitprivacy.tracking import track
+from gaitprivacy.video.reader import Video
+from gaitprivacy.yolo.detector import PoseDetector
+
+if TYPE_CHECKING:
+    from gaitprivacy.hardware import Hardware
+    from gaitprivacy.tasks import PosesTask
+
+
+def run(task: PosesTask, hardware: Hardware) -> None:
+    detector = PoseDetector(task.model, hardware, Path(layout.ENGINES))
+    for clip, output in stale_clips(task.work, f"poses of {task.domain.name}"):
+        if task.domain.name == ORIGINAL:
+            poses = choose_walker(extract(Video(task.domain.source(clip)), detector))
+        else:
+            original = read_poses(layout.poses(ORIGINAL, clip))
+            span = original.video.start, original.video.start + original.video.times[-1]
+            poses = follow_walker(
+                extract(Video(task.domain.source(clip, span)), detector), original
+            )
+        with output.write() as path:
+            write_poses(path, poses)
+
+
+def extract(video: Video, detector: PoseDetector) -> Poses:
+    """Everyone in the video, tracked, with no walker chosen yet."""
+    found = detector(video)
+    tracks = track(found.frame, found.box, video.times)
+    nobody = np.zeros(len(tracks), bool)
+    return Poses(
+        found.frame, tracks, nobody, found.box, found.score, found.joints, video.info, detector.name
+    )

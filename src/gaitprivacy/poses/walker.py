@@ -1,0 +1,101 @@
+"""Chooses the walker among everyone who was detected. docs/methods.md states the rule."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gaitprivacy.formats.poses import Poses
+from gaitprivacy.tracking import groups, match, overlap
+from gaitprivacy.video.alignment import Alignment, align
+
+MIN_TRAVEL = 0.25  # body heights
+STANDING_WEIGHT = 0.1
+SAME_PERSON_OVERLAP = 0.3
+
+
+def choose_walker(poses: Poses, allowed: np.ndarray | None = None) -> Poses:
+    """Marks the moving track that is nearest for longest, and the tracks that continue it."""
+    tracks = [rows for _, rows in groups(poses.track) if allowed is None or allowed[rows].all()]
+    walker = np.zeros(len(poses.frame), bool)
+    if not tracks:
+        return replace(poses, walker=walker)
+
+    heights = poses.box[:, 3] - poses.box[:, 1]
+    presence = np.array([(heights[rows] * poses.score[rows]).sum() for rows in tracks])
+    moves = np.array([_moves(poses.box[rows]) for rows in tracks])
+    first, *others = np.argsort(-presence * np.where(moves, 1, STANDING_WEIGHT), kind="stable")
+    walker[tracks[first]] = True
+    doubts = set()
+    for other in others:
+        rows, own = tracks[other], np.flatnonzero(walker)
+        free = rows[~np.isin(poses.frame[rows], poses.frame[own])]
+        if len(free) >= 0.8 * len(rows):
+            row, nearest = _closest_in_time(poses.frame, rows, own)
+            touches = overlap(poses.box[[row]], poses.box[[nearest]]).item() > 0
+            if (touches or moves[other]) and 2 / 3 < heights[row] / heights[nearest] < 3 / 2:
+                walker[free] = True
+                if not touches:
+                    doubts.add("the walker's track was joined across a jump")
+                continue
+        if presence[other] >= presence[first] / 2:
+            doubts.add("someone else is about as prominent as the walker")
+    return replace(poses, walker=walker, doubt="; ".join(sorted(doubts)))
+
+
+def follow_walker(poses: Poses, original: Poses) -> Poses:
+    """Marks, in an anonymized clip, whoever stands where the original's walker does."""
+    alignment = align(original.video, poses.video)
+    if alignment.problem:
+        return replace(choose_walker(poses), problem=alignment.problem)
+
+    on_walker, on_other = _match_people(poses, original, alignment)
+    verdicts = np.zeros(len(poses.frame))
+    for _, rows in groups(poses.track):
+        verdicts[rows] = on_walker[rows].sum() - on_other[rows].sum()
+    if not on_walker.any():
+        # The video may show something else. It is still attacked, but never a known bystander.
+        chosen = choose_walker(poses, allowed=verdicts >= 0)
+        problem = "nobody stands where the original's walker does" if chosen.walker.any() else ""
+        return replace(chosen, problem=problem)
+
+    # Frames without a match are filled from the tracks that are mostly the walker.
+    walker = on_walker.copy()
+    spare = np.flatnonzero((verdicts > 0) & ~on_other & ~np.isin(poses.frame, poses.frame[walker]))
+    walker[spare[np.unique(poses.frame[spare], return_index=True)[1]]] = True
+    return replace(poses, walker=walker)
+
+
+def _match_people(poses: Poses, original: Poses, alignment: Alignment) -> tuple[np.ndarray, ...]:
+    """Which detections overlap the original's walker, and which overlap someone else there."""
+    on_walker, on_other = np.zeros((2, len(poses.frame)), bool)
+    ours, theirs = dict(groups(poses.frame)), dict(groups(original.frame))
+    boxes = poses.box * np.tile(alignment.scale, 2)
+    for their_frame, our_frame in zip(alignment.original, alignment.anonymized, strict=True):
+        if our_frame in ours and their_frame in theirs:
+            rows, candidates = ours[our_frame], theirs[their_frame]
+            overlaps = overlap(boxes[rows], original.box[candidates])
+            # A second detection of the walker is not someone else.
+            walkers = original.box[candidates[original.walker[candidates]]]
+            doubles = (overlap(original.box[candidates], walkers) > 0.5).any(1)
+            overlaps[:, doubles & ~original.walker[candidates]] = 0
+            for row, column in match(overlaps, SAME_PERSON_OVERLAP).items():
+                (on_walker if original.walker[candidates[column]] else on_other)[rows[row]] = True
+    return on_walker, on_other
+
+
+def _moves(boxes: np.ndarray) -> bool:
+    """Whether a track's centre or size changes by more than swaying and waving would."""
+    if len(boxes) < 5:
+        return False
+    heights = boxes[:, 3] - boxes[:, 1]
+    path = np.column_stack([(boxes[:, :2] + boxes[:, 2:]) / 2, heights])
+    low, high = np.quantile(path, [0.05, 0.95], axis=0)
+    return bool(np.linalg.norm(high - low) >= MIN_TRAVEL * np.median(heights))
+
+
+def _closest_in_time(frames: np.ndarray, rows: np.ndarray, others: np.ndarray) -> tuple[int, int]:
+    after = np.searchsorted(frames[others], frames[rows])
+    neighbours = others[np.stack([after - 1, after]).clip(0, len(others) - 1)]
+    gaps = np.abs(frames[neighbours] - frames[rows])
+    side, index = np.unravel_index(gaps.argmin(), gaps.shape)
+    return int(rows[index]), int(neighbours[side, index])

@@ -1,0 +1,1 @@
+"""Gait recognizers: what the attacker runs."""

@@ -1,0 +1,1 @@
+"""GPGait++, from "From FastPoseGait to GPGait++" (TPAMI 2025), written from its description."""

@@ -1,0 +1,82 @@
+"""The GPGait++ network: three streams of blocks, pooled into 19 body parts."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from gaitprivacy.recognizers.gpgaitpp.block import Block
+from gaitprivacy.recognizers.gpgaitpp.graph import FULL, HEADLESS, Graph
+from gaitprivacy.training.head import PartHead
+from gaitprivacy.training.layers import Norm
+
+TRUNK_BLOCKS = 3
+
+
+class Stream(nn.Module):
+    def __init__(
+        self, graph: Graph, channels: int, widths: Sequence[int], masked: bool, dropout: float
+    ) -> None:
+        super().__init__()
+
+        def blocks(sizes: Sequence[int], partition: str) -> nn.ModuleList:
+            mask = graph.mask(partition if masked else "whole")
+            return nn.ModuleList(
+                Block(a, b, graph.adjacency(), mask, dropout) for a, b in pairwise(sizes)
+            )
+
+        self.input_norm = Norm(graph.size * channels)
+        self.trunk = blocks([channels, *widths[:TRUNK_BLOCKS]], "limbs")
+        self.branches = nn.ModuleDict(
+            {name: blocks(widths[TRUNK_BLOCKS - 1 :], name) for name in graph.branches}
+        )
+        self.parts = {name: graph.parts(name) for name in graph.branches}
+
+    def forward(self, x: Tensor, present: Tensor | None) -> list[Tensor]:
+        """[N, T, V, C] → one [N, width] vector for each part."""
+        x = self.input_norm(x.flatten(2)).view(x.shape)
+        for block in self.trunk:
+            x = block(x, present)
+        vectors = []
+        for name, branch in self.branches.items():
+            y = x
+            for block in branch.children():
+                y = block(y, present)
+            if present is not None:
+                y = y.masked_fill(~present, -torch.inf)
+            peak = y.max(1).values
+            for joints in self.parts[name]:
+                part = peak[:, joints]
+                vectors.append(part.mean(1) + part.max(1).values)
+        return vectors
+
+
+class Network(nn.Module):
+    def __init__(
+        self,
+        widths: Sequence[int],
+        embedding: int,
+        classes: int,
+        masked: bool,
+        dropout: float = 0.1,
+    ) -> None:
+        super().__init__()
+        self.pose = Stream(FULL, 2, widths, masked, dropout)
+        self.bone = Stream(FULL, 2, widths, masked, dropout)
+        self.angle = Stream(HEADLESS, 1, widths, masked, dropout)
+        streams = self.pose, self.bone, self.angle
+        parts = sum(len(parts) for stream in streams for parts in stream.parts.values())
+        self.head = PartHead(widths[-1], embedding, parts, classes)
+
+    def pool(self, x: Tensor, present: Tensor | None = None) -> Tensor:
+        """Descriptors [N, T, 17, 5] → [N, width, 19].
+
+        With `present` [N, T, 1, 1], padded sequences give exactly what they give alone.
+        """
+        vectors = self.pose(x[..., :2], present) + self.bone(x[..., 2:4], present)
+        vectors += self.angle(x[:, :, HEADLESS.first :, 4:], present)
+        return torch.stack(vectors, -1)
+
+    def forward(self, x: Tensor, present: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor]:
+        return self.head(self.pool(x, present))

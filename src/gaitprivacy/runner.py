@@ -1,0 +1,56 @@
+"""Runs the jobs of one stage in this process, with a log."""
+
+import logging
+import time
+from contextlib import nullcontext
+from importlib import import_module
+from pathlib import Path
+
+from gaitprivacy.cache import Job, running
+from gaitprivacy.errors import AuditError
+from gaitprivacy.hardware import Hardware, own_gpu
+
+log = logging.getLogger("gaitprivacy")
+
+
+def select_jobs(jobs: list[Job], stage: str, name: str | None, key: str | None) -> list[Job]:
+    """The jobs of a stage, or of `all` stages; with `name`, one of them."""
+    chosen = [job for job in jobs if stage in (job.stage, "all") and name in (job.name, None)]
+    if key is not None and [job.key for job in chosen] != [key]:
+        raise AuditError(
+            "The study, a recording or the code has changed since this run began. Run it again; "
+            "what is finished and unchanged is kept."
+        )
+    if not chosen:
+        known = [job.name for job in jobs if job.stage == stage] or [job.stage for job in jobs]
+        raise AuditError(
+            f"This study has no such job. Choose from: {', '.join(dict.fromkeys(known))}."
+        )
+    return chosen
+
+
+def run_job(job: Job, jobs: list[Job], hardware: Hardware, force: bool = False) -> None:
+    if missing := [need for need in job.needs if not need.is_done()]:
+        raise AuditError(f"First run the job `{missing[0].stage} {missing[0].name}`.")
+    started = time.monotonic()
+    with running(job, jobs):
+        if force:
+            for output in job.outputs:
+                output.discard()
+        if all(output.is_fresh() for output in job.outputs):
+            log.info("%s %s: everything is up to date", job.stage, job.name)
+        else:
+            with own_gpu() if job.gpu and hardware.device != "cpu" else nullcontext():
+                import_module(f"gaitprivacy.{job.stage}.stage").run(job.task, hardware)
+    log.info("%s %s: done in %.1f s", job.stage, job.name, time.monotonic() - started)
+
+
+def start_log(file: Path | None) -> None:
+    """Logs to the file, which leaves the terminal to progress bars, or else to the terminal."""
+    if file:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    handler = logging.FileHandler(file, encoding="utf-8") if file else logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False

@@ -1,0 +1,60 @@
+"""Renders a batch of simulated walks to video, and keeps their true joints and masks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from gaitprivacy import layout
+from gaitprivacy.files import atomic
+from gaitprivacy.formats.masks import Mask, write_masks
+from gaitprivacy.formats.poses import Poses, write_poses
+from gaitprivacy.progress import stale_clips
+from gaitprivacy.simulate.walk import Walk, simulate_walk
+from gaitprivacy.video.reader import VideoInfo
+from gaitprivacy.video.writer import write_video
+
+if TYPE_CHECKING:
+    from gaitprivacy.hardware import Hardware
+    from gaitprivacy.tasks import SimulateTask
+
+
+def run(task: SimulateTask, hardware: Hardware) -> None:
+    cohort = task.cohort
+    video = VideoInfo(cohort.width, cohort.height, np.arange(cohort.frames) / cohort.fps)
+    for clip, output in stale_clips(task.work, "simulation"):
+        walk = simulate_walk(cohort, int(clip.subject) - 1, clip.scene, int(clip.sequence))
+        masks: list[Mask] = []
+        with output.write() as path:
+            write_video(path, _film(walk, masks), video.times)
+            with atomic(layout.truth("masks", clip)) as truth:
+                write_masks(truth, masks, video)
+            with atomic(layout.truth("poses", clip)) as truth:
+                write_poses(truth, _true_poses(walk, masks, video))
+
+
+def _film(walk: Walk, masks: list[Mask]) -> Iterator[np.ndarray]:
+    """Yields the images, and adds each one's mask to `masks`."""
+    for frame, (image, mask) in enumerate(walk.frames()):
+        left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+        masks.append(
+            Mask.pack(frame, left, top, 1.0, mask[top : top + height, left : left + width])
+        )
+        yield image
+
+
+def _true_poses(walk: Walk, masks: list[Mask], video: VideoInfo) -> Poses:
+    count = len(masks)
+    return Poses(
+        frame=np.arange(count),
+        track=np.zeros(count, int),
+        walker=np.ones(count, bool),
+        box=np.array([mask.box for mask in masks]),
+        score=np.ones(count),
+        joints=np.dstack([walk.joints, np.ones(walk.joints.shape[:2])]),
+        video=video,
+        extractor="ground truth",
+    )

@@ -1,0 +1,1 @@
+"""Reads and checks a study: its settings, its recordings and its splits."""

@@ -1,0 +1,113 @@
+"""Loads a study and checks all that can be checked before a job starts."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from gaitprivacy.clips import Clip
+from gaitprivacy.errors import AuditError, raise_all
+from gaitprivacy.schema import suggest
+from gaitprivacy.simulate.clips import simulated_clips
+from gaitprivacy.study.document import Document, Place
+from gaitprivacy.study.model import Study
+from gaitprivacy.study.recordings import list_clips
+from gaitprivacy.study.splits import SplitClips, resolve_splits
+from gaitprivacy.yolo.settings import Yolo
+
+
+@dataclass(frozen=True)
+class CheckedStudy:
+    settings: Study
+    clips: list[Clip]
+    splits: dict[str, SplitClips]
+
+
+def load_study(files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> CheckedStudy:
+    document = Document(files, overrides)
+    study = parse_study(document)
+    clips = _clips(study, document)
+    splits = resolve_splits(study.splits, clips, document)
+    problems = _weight_problems(study)
+    raise_all([f"{document.where(*place)}: {problem}" for place, problem in problems])
+    return CheckedStudy(study, clips, splits)
+
+
+def parse_study(document: Document) -> Study:
+    try:
+        return Study.model_validate(document.data)
+    except ValidationError as error:
+        raise AuditError("\n".join(_explain(item, document) for item in error.errors())) from None
+
+
+def _explain(error: ErrorDetails, document: Document) -> str:
+    place, context = error["loc"], error.get("ctx", {})
+    match error["type"]:
+        case "unknown_key":
+            place, text = (*place, context["key"]), error["msg"]
+        case "missing":
+            text = f"`{place[-1]}` is missing. Add it."
+        case "union_tag_not_found":
+            text = f"{context['discriminator']} is missing. Add it."
+        case "union_tag_invalid":
+            known = context["expected_tags"].replace("'", "").split(", ")
+            text = f"{context['tag']!r} is unknown. {suggest(context['tag'], known)}"
+        case "value_error":
+            text = f"{context['error']}."
+        case "model_type" | "model_attributes_type" | "dict_type":
+            text = "this needs `key: value` settings under it."
+        case _:
+            text = f"{error['msg']}, not {error['input']!r}."
+    return f"{document.where(*place)}: {text}"
+
+
+def _clips(study: Study, document: Document) -> list[Clip]:
+    if study.simulate:
+        return simulated_clips(study.simulate)
+    assert study.recordings is not None
+    try:
+        return list_clips(str(Path(study.recordings).expanduser()))
+    except AuditError as error:
+        raise AuditError(
+            f"{document.where('recordings')}:\n{error}\n{study.about.source}".strip()
+        ) from None
+
+
+def _weight_problems(study: Study) -> list[tuple[Place, str]]:
+    problems: list[tuple[Place, str]] = []
+    for key, ending in (("pose", "-pose.pt"), ("segmentation", "-seg.pt")):
+        model = getattr(study, key)
+        if not isinstance(model, Yolo):
+            continue
+        if model.is_official and model.weights.endswith(ending):
+            continue
+        if model.is_official or not model.file.is_file():
+            problem = (
+                f"{model.weights} is neither a file nor an official {key} model. "
+                f"Give a path from the working directory, or a name such as yolo11m{ending}."
+            )
+            problems.append(((key, "weights"), problem))
+        elif not study.simulate and _knows_only_simulated_people(model.file):
+            problem = (
+                "this model has seen only simulated walkers. It would miss real people, which "
+                f"looks like privacy. Use a model such as yolo11m{ending}."
+            )
+            problems.append(((key, "weights"), problem))
+    return problems
+
+
+def _knows_only_simulated_people(weights: Path) -> bool:
+    if weights.suffix != ".safetensors":
+        return False
+    # Read by hand, because planning needs nothing but Snakemake's own dependencies.
+    with weights.open("rb") as file:
+        length = min(int.from_bytes(file.read(8), "little"), weights.stat().st_size)
+        try:
+            header = json.loads(file.read(length))
+        except ValueError as error:
+            raise AuditError(f"{weights} is not a safetensors file. Replace it.") from error
+    return header.get("__metadata__", {}).get("trained_on") == "simulated"

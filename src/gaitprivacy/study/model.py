@@ -1,0 +1,119 @@
+"""The typed model of a study file. It validates, documents and supplies the defaults."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from gaitprivacy.anonymize.registry import AnyAnonymizer
+from gaitprivacy.clips import ORIGINAL
+from gaitprivacy.detect.settings import AnySegmentation
+from gaitprivacy.hardware import Device
+from gaitprivacy.recognizers.registry import DEFAULT_RECOGNIZERS, AnyRecognizer
+from gaitprivacy.schema import Settings, Share
+from gaitprivacy.simulate.settings import Cohort
+from gaitprivacy.video.source import Camera
+from gaitprivacy.yolo.settings import MaskModel, PoseModel
+
+
+def _plain(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.+-]{0,63}", name):
+        raise ValueError("a name becomes a folder: use up to 64 letters, digits and _ . + -")
+    return name
+
+
+def _not_original(name: str) -> str:
+    if name.casefold() == ORIGINAL:
+        raise ValueError("this name is kept for the recordings; choose another")
+    return name
+
+
+def _distinct(values: tuple) -> tuple:
+    if not values:
+        raise ValueError("this list is empty; give at least one entry")
+    if len(set(values)) < len(values):
+        twice = next(value for value in values if values.count(value) > 1)
+        raise ValueError(f"{twice!r} is listed twice; remove one")
+    return values
+
+
+def _listed(value: object) -> object:
+    return () if value is None else [value] if isinstance(value, str | int) else value
+
+
+Name = Annotated[str, AfterValidator(_plain)]
+Ids = Annotated[tuple[str, ...], BeforeValidator(_listed), AfterValidator(_distinct)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Seeds = Annotated[tuple[Seed, ...], BeforeValidator(_listed), AfterValidator(_distinct)]
+Protocol = Literal["nearest", "pooled", "per-view"]
+
+
+class Training(Settings):
+    subjects: Ids
+    scenes: Ids | None = None
+    """All scenes, unless listed. Here and below, `scene/sequence` names a single walk."""
+
+
+class Test(Settings):
+    subjects: Ids
+    gallery: Ids
+    """The scenes in which the attacker knows who is who."""
+    probe: Ids
+    """The scenes in which the attacker names people."""
+    protocol: Protocol = "nearest"
+
+
+class Split(Settings):
+    train: Training
+    tests: Annotated[dict[Name, Test], Field(min_length=1)]
+
+
+class About(Settings):
+    title: str = "Gait privacy audit"
+    source: str = ""
+    """Where the recordings come from, and how to get them."""
+    notes: tuple[str, ...] = ()
+    """Assumptions and caveats, repeated in the report."""
+
+
+class Study(Settings):
+    about: About = About()
+    recordings: str | None = None
+    """A sheet, or a pattern such as videos/{subject}/{scene}/{sequence}.mp4."""
+    simulate: Cohort | None = None
+    """A simulated cohort, instead of recordings."""
+    input: Literal["video"] = "video"
+    folder_fps: PositiveFloat = 30
+    """The frame rate of folders of frames."""
+    camera: Camera | None = None
+    """Lens distortion is removed when this is given."""
+    pose: PoseModel = PoseModel()
+    segmentation: AnySegmentation = MaskModel()
+    anonymizers: dict[Annotated[Name, AfterValidator(_not_original)], AnyAnonymizer] = {}
+    pairing: Literal["all-frames", "common-run"] = "all-frames"
+    min_joint_confidence: Share = 0
+    """Displacement leaves out joints whose confidence in the original is lower."""
+    recognizers: dict[Name, AnyRecognizer] = DEFAULT_RECOGNIZERS
+    splits: dict[Name, Split] = {}
+    seeds: Seeds = (0,)
+    clips_per_job: PositiveInt = 300
+    device: Device = "auto"
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if (self.recordings is None) == (self.simulate is None):
+            raise ValueError("give either `recordings` (a sheet or a pattern) or `simulate`")
+        if self.splits and not self.recognizers:
+            raise ValueError("`splits` need a recognizer; add one under `recognizers`")
+        if "recognizers" in self.model_fields_set and self.recognizers and not self.splits:
+            raise ValueError("`recognizers` need people to train and test on; add `splits`")
+        if not self.splits and not self.anonymizers:
+            raise ValueError("there is nothing to audit; add `anonymizers` and `splits`")
+        return self

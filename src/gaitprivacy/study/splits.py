@@ -1,0 +1,134 @@
+"""Turns a study's splits into lists of clips, and refuses those that would mislead."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+from gaitprivacy.clips import Clip
+from gaitprivacy.errors import raise_all
+from gaitprivacy.schema import suggest
+from gaitprivacy.study.document import Document, Place, normal_id
+from gaitprivacy.study.model import Protocol, Split, Test
+
+
+@dataclass(frozen=True)
+class TestClips:
+    gallery: list[Clip]
+    probes: list[Clip]
+    protocol: Protocol
+
+
+@dataclass(frozen=True)
+class SplitClips:
+    train: list[Clip]
+    tests: dict[str, TestClips]
+
+
+def resolve_splits(
+    splits: dict[str, Split], clips: list[Clip], document: Document
+) -> dict[str, SplitClips]:
+    resolver = _Resolver(clips, document)
+    resolved = {name: resolver.split(split, ("splits", name)) for name, split in splits.items()}
+    raise_all(list(dict.fromkeys(resolver.problems)))
+    return resolved
+
+
+class _Resolver:
+    def __init__(self, clips: list[Clip], document: Document) -> None:
+        self.clips, self.document = clips, document
+        self.subjects = dict.fromkeys(clip.subject for clip in clips)
+        self.scenes = dict.fromkeys(clip.scene for clip in clips)
+        self.walks = dict.fromkeys(f"{clip.scene}/{clip.sequence}" for clip in clips)
+        self.problems: list[str] = []
+
+    def split(self, split: Split, place: Place) -> SplitClips:
+        before = len(self.problems)
+        train = self._select((*place, "train"), split.train.subjects, "scenes", split.train.scenes)
+        if len(self.problems) == before:
+            self._require_everyone((*place, "train"), split.train.subjects, train, "to train on")
+        if len(split.train.subjects) < 2:
+            self._report((*place, "train"), "a recognizer learns from two people or more. Add one.")
+        tests = {
+            name: self._test(test, train, (*place, "tests", name))
+            for name, test in split.tests.items()
+        }
+        return SplitClips(train, tests)
+
+    def _test(self, test: Test, train: list[Clip], place: Place) -> TestClips:
+        before = len(self.problems)
+        gallery = self._select(place, test.subjects, "gallery", test.gallery)
+        probes = self._select(place, test.subjects, "probe", test.probe)
+        if len(self.problems) == before:
+            self._check(test, train, gallery, probes, place)
+        return TestClips(gallery, probes, test.protocol)
+
+    def _check(
+        self, test: Test, train: list[Clip], gallery: list[Clip], probes: list[Clip], place: Place
+    ) -> None:
+        if len(test.subjects) < 2:
+            self._report((*place, "subjects"), "with one person every guess is right. Add more.")
+        if gallery:
+            self._require_everyone((*place, "gallery"), test.subjects, gallery, "in the gallery")
+        for key, clips in (("gallery", gallery), ("probe", probes)):
+            if not clips:
+                self._report(
+                    (*place, key),
+                    f"the {key} set is empty: these people have no clip there. List other scenes.",
+                )
+        if shared := _shared_footage(probes, gallery):
+            self._report(
+                (*place, "probe"),
+                f"{shared} is in both the gallery and the probes. Take it out of one of them.",
+            )
+        if shared := _shared_footage(probes, train):
+            self._report(
+                (*place, "probe"),
+                f"{shared} is both a probe and training data. Test other people, or leave the "
+                "probe scenes out of `train.scenes`.",
+            )
+        if test.protocol != "nearest" and not all(clip.view for clip in gallery + probes):
+            self._report((*place, "protocol"), "this protocol needs each clip's `view`. Add it.")
+
+    def _select(
+        self, place: Place, subjects: tuple[str, ...], key: str, scenes: tuple[str, ...] | None
+    ) -> list[Clip]:
+        people, chosen = set(map(normal_id, subjects)), set(map(normal_id, scenes or self.scenes))
+        for subject in sorted(people - self.subjects.keys()):
+            fix = suggest(subject, self.subjects)
+            self._report((*place, "subjects"), f"no recording has the subject {subject!r}. {fix}")
+        for scene in sorted(chosen - self.scenes.keys() - self.walks.keys()):
+            fix = suggest(scene, self.walks if "/" in scene else self.scenes)
+            self._report((*place, key), f"no recording has the scene {scene!r}. {fix}")
+        return [
+            clip
+            for clip in self.clips
+            if clip.subject in people
+            and (clip.scene in chosen or f"{clip.scene}/{clip.sequence}" in chosen)
+        ]
+
+    def _require_everyone(
+        self, place: Place, subjects: tuple[str, ...], clips: list[Clip], role: str
+    ) -> None:
+        if absent := sorted(set(map(normal_id, subjects)) - {clip.subject for clip in clips}):
+            self._report(
+                place,
+                f"subject {', '.join(absent)} has no clip {role}. "
+                "Add a scene that they appear in, or take them out of `subjects`.",
+            )
+
+    def _report(self, place: Place, problem: str) -> None:
+        self.problems.append(f"{self.document.where(*place)}: {problem}")
+
+
+def _shared_footage(clips: list[Clip], others: list[Clip]) -> str:
+    """Names a clip with frames that are also in one of the others, under any id."""
+    by_path = defaultdict(list)
+    for other in others:
+        by_path[other.path].append(other)
+    for clip in clips:
+        for other in by_path.get(clip.path, ()):
+            ends = (math.inf if c.last_frame is None else c.last_frame for c in (clip, other))
+            # Consecutive walks often share the frame at which one ends and the next begins.
+            if other is clip or max(clip.first_frame, other.first_frame) < min(ends):
+                return clip.id if other is clip else f"the footage of {clip.id} (as {other.id})"
+    return ""

@@ -1,0 +1,1 @@
+"""The stage that gathers the rows of all jobs into tables."""

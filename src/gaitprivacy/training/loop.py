@@ -1,0 +1,94 @@
+"""The training loop. Killed at any moment, it resumes from its last checkpoint."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from gaitprivacy import layout
+from gaitprivacy.errors import AuditError
+from gaitprivacy.files import atomic
+from gaitprivacy.progress import progress
+from gaitprivacy.training.schedule import OneCycle
+
+WEIGHT_DECAY = 2e-5
+LOSS_POINTS = 200  # in the recorded curve
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    network: nn.Module,
+    losses: Callable[[np.random.Generator], dict[str, Tensor]],
+    schedule: OneCycle,
+    checkpoints: list[int],
+    seed: int,
+    folder: str,
+) -> list[dict[str, Any]]:
+    """Minimises the sum of the terms that `losses` gives for a batch; returns their curves."""
+    optimizer = torch.optim.Adam(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
+    resume = Path(folder, "resume.pt")
+    done, history = 0, []
+    if resume.exists():
+        state = torch.load(resume, "cpu", weights_only=True)
+        network.load_state_dict(state["network"])
+        optimizer.load_state_dict(state["optimizer"])
+        done, history = state["iteration"], state["history"]
+        log.info("resuming after iteration %d", done)
+    if schedule.steps == 0:
+        _save_weights(network, folder, 0)
+
+    network.train()
+    recent: dict[str, list[float]] = defaultdict(list)
+    for step in progress(range(done, schedule.steps), "training", "iteration"):
+        # Each step's randomness follows from its number, so none has to be saved.
+        random = np.random.default_rng([seed, step])
+        torch.manual_seed(int(random.integers(2**63)))
+        terms = losses(random)
+        _update(optimizer, torch.stack(list(terms.values())).sum(), *schedule.at(step), step + 1)
+
+        iteration = step + 1
+        for name, term in terms.items():
+            recent[name].append(term.item())
+        if iteration % max(schedule.steps // LOSS_POINTS, 1) == 0 or iteration in checkpoints:
+            history += [
+                {"iteration": iteration, "term": name, "loss": fmean(values)}
+                for name, values in recent.items()
+            ]
+            recent.clear()
+        if iteration in checkpoints:
+            _save_weights(network, folder, iteration)
+            state = {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
+            with atomic(resume) as path:
+                torch.save(state | {"iteration": iteration, "history": history}, path)
+            log.info("checkpoint at iteration %d", iteration)
+    return history
+
+
+def _update(
+    optimizer: torch.optim.Adam, loss: Tensor, rate: float, momentum: float, iteration: int
+) -> None:
+    group = optimizer.param_groups[0]
+    group["lr"], group["betas"] = rate, (momentum, 0.999)
+    optimizer.zero_grad()
+    loss.backward()
+    gradient = nn.utils.get_total_norm([p.grad for p in group["params"] if p.grad is not None])
+    if not (loss + gradient).isfinite():
+        raise AuditError(
+            f"The loss or its gradient is not finite at iteration {iteration}, so this model "
+            "gives no accuracy. Lower `learning_rate`, and look at the poses."
+        )
+    optimizer.step()
+
+
+def _save_weights(network: nn.Module, folder: str, iteration: int) -> None:
+    state = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
+    with atomic(layout.checkpoint(folder, iteration)) as path:
+        save_file(state, path, {"format_version": "1"})

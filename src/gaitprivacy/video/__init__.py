@@ -1,0 +1,1 @@
+"""The one video reader and the one video writer."""

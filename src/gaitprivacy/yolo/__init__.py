@@ -1,0 +1,1 @@
+"""YOLO11 inference, shared by the stages that look for people."""

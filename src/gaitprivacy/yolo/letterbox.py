@@ -1,0 +1,32 @@
+"""Fits a frame to the network's input as ultralytics' `predict` does, and maps results back."""
+
+import cv2
+import numpy as np
+
+STRIDE = 32
+PADDING_GREY = 114
+
+
+class Letterbox:
+    def __init__(self, width: int, height: int, imgsz: int) -> None:
+        self.frame_size = np.array([width, height])
+        self.size = np.maximum(np.round(self.frame_size * (imgsz / max(width, height))), 1).astype(
+            int
+        )
+        self.padding = -self.size % STRIDE
+        self.corner = self.padding // 2
+        self.gain = self.size / self.frame_size
+
+    def fit(self, images: list[np.ndarray]) -> np.ndarray:
+        """BGR frames → RGB uint8 [B, H, W, 3]."""
+        (width, height), (left, top) = self.size, self.corner
+        shape = (len(images), height + self.padding[1], width + self.padding[0], 3)
+        batch = np.full(shape, PADDING_GREY, np.uint8)
+        for slot, image in zip(batch, images, strict=True):
+            resized = cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR)
+            slot[top : top + height, left : left + width] = cv2.cvtColor(resized, cv2.COLOR_BGR2RGB)
+        return batch
+
+    def to_frame(self, points: np.ndarray) -> np.ndarray:
+        """Input pixels [..., 2] → frame pixels, kept within the frame."""
+        return ((points - self.corner) / self.gain).clip(0, self.frame_size)

@@ -1,0 +1,19 @@
+rule detect:
+    """Finds the person masks of a batch of recordings, for all anonymizers."""
+    input:
+        needs("detect"),
+    output:
+        receipt("detect"),
+    log:
+        "logs/detect/{job}.{key}.log",
+    conda:
+        "../../envs/gaitprivacy.yaml"
+    threads: 8
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(120),
+        gpu=gpus("detect"),
+    params:
+        command=stage_command("detect"),
+    shell:
+        "{params.command} --log {log:q}"

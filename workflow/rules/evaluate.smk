@@ -1,0 +1,18 @@
+rule evaluate:
+    """Scores every checkpoint of one recognizer, in all tests of a split and all cells."""
+    input:
+        needs("evaluate"),
+    output:
+        receipt("evaluate"),
+    log:
+        "logs/evaluate/{job}.{key}.log",
+    conda:
+        "../../envs/gaitprivacy.yaml"
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(120),
+        gpu=gpus("evaluate"),
+    params:
+        command=stage_command("evaluate"),
+    shell:
+        "{params.command} --log {log:q}"

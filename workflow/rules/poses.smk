@@ -1,0 +1,19 @@
+rule poses:
+    """Extracts the poses of a batch of clips of one domain."""
+    input:
+        needs("poses"),
+    output:
+        receipt("poses"),
+    log:
+        "logs/poses/{job}.{key}.log",
+    conda:
+        "../../envs/gaitprivacy.yaml"
+    threads: 8
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(120),
+        gpu=gpus("poses"),
+    params:
+        command=stage_command("poses"),
+    shell:
+        "{params.command} --log {log:q}"
