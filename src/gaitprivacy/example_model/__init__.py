@@ -1,0 +1,1 @@
+"""The example's pose model, which knows simulated walkers only."""
