@@ -20,6 +20,8 @@ include: "workflow/rules/train.smk"
 include: "workflow/rules/evaluate.smk"
 include: "workflow/rules/tabulate.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/example_model.smk"
+include: "workflow/rules/targets.smk"
 
 
 rule all:
@@ -30,6 +32,7 @@ rule all:
 
 onstart:
     discard_outdated_results()
+    mark_own_study()
 
 
 onsuccess:

@@ -1,4 +1,70 @@
+# Every job runs in this environment; `make` installs the same versions without conda.
+#
+# PyTorch comes from PyPI, whose Linux build always includes CUDA. conda-forge would pick its CPU
+# build on a login node without a driver. PyTorch pins its own CUDA libraries.
 channels:
   - conda-forge
 dependencies:
   - python=3.11
+  - pip
+  - pip:
+      - annotated-doc==0.0.7
+      - annotated-types==0.9.0
+      - anyio==4.17.0
+      - av==18.1.1
+      - certifi==2026.10.19.post1
+      - charset-normalizer==3.5.3
+      - contourpy==1.3.3
+      - cycler==0.12.1
+      - filelock==4.7.0
+      - fonttools==4.69.1
+      - fsspec==2026.9.0
+      - h11==0.16.0
+      - httpcore==1.0.9
+      - httpx==0.29.0
+      - idna==3.22
+      - jinja2==3.1.6
+      - kiwisolver==1.5.1
+      - markdown-it-py==4.4.0
+      - markupsafe==3.0.4
+      - matplotlib==3.11.2
+      - mdurl==0.1.2
+      - mpmath==1.3.0
+      - networkx==3.6.1
+      - numpy==2.4.6
+      - nvidia-ml-py==13.620.70
+      - opencv-python-headless==5.1.0.95
+      - openvino==2026.5.1
+      - openvino-telemetry==2026.5.1
+      - packaging==25.0
+      - pandas==3.1.2
+      - pillow==13.0.0
+      - polars==2.2.0
+      - polars-runtime-32==2.2.0
+      - psutil==7.2.2
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - pydantic-core==2.50.5
+      - pygments==2.21.1
+      - pyparsing==3.3.4
+      - python-dateutil==4.0.0
+      - pyyaml==6.0.5
+      - requests==2.34.2
+      - rich==15.0.0
+      - safetensors==0.8.0
+      - scipy==1.17.1
+      - seaborn==0.13.2
+      - setuptools==84.2.1
+      - shellingham==1.5.4
+      - sympy==1.14.0
+      - torch==2.14.1
+      - torchvision==0.29.1
+      - tqdm==4.70.2
+      - typer==0.35.0
+      - typing-extensions==4.16.0
+      - typing-inspection==0.4.5
+      - tzdata==2026.6
+      - ultralytics-opencv-headless==8.4.190
+      - ultralytics-platform==0.1.99
+      - ultralytics-thop==2.2.3
+      - urllib3==2.8.1

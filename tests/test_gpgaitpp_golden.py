@@ -50,7 +50,9 @@ class Case:
 
     def normalised(self, name):
         points = torch.from_numpy(self.inputs[name][..., :2]).to(DEVICE)
-        return descriptors.normalise(descriptors.upright(points) if self.settings.upright else points)
+        return descriptors.normalise(
+            descriptors.upright(points) if self.settings.upright else points
+        )
 
     def describe(self, name):
         return descriptors.describe(self.normalised(name))
@@ -66,8 +68,12 @@ class Case:
         """Expected arrays under this network's names, NaN where the reference stored none."""
         state = {key: torch.full(value.shape, torch.nan) for key, value in self.state.items()}
         stored = [name for name in self.expected if name.startswith(prefix)]
-        state |= {name.removeprefix(prefix): torch.from_numpy(self.expected[name]) for name in stored}
-        known = {key: value for key, value in toolbox.convert(state).items() if not value.isnan().all()}
+        state |= {
+            name.removeprefix(prefix): torch.from_numpy(self.expected[name]) for name in stored
+        }
+        known = {
+            key: value for key, value in toolbox.convert(state).items() if not value.isnan().all()
+        }
         assert len(known) == len(stored) == 6
         return known
 
@@ -105,7 +111,9 @@ def test_the_toolbox_checkpoint_in_padded_batches(case, golden):
     embeddings = embed(str(golden / "GPGait_PlusPlus-00000.pt"))
     close(embeddings, case.expected["eval_embeddings"])
     apart = ~np.eye(7, dtype=bool)
-    close(protocols.distances(embeddings, embeddings)[apart], case.expected["eval_distances"][apart])
+    close(
+        protocols.distances(embeddings, embeddings)[apart], case.expected["eval_distances"][apart]
+    )
 
 
 def test_losses(case):

@@ -2,6 +2,8 @@
 
 import json
 import logging
+import os
+import shutil
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -21,6 +23,30 @@ app = typer.Typer(
 )
 
 Log = Annotated[Path | None, Option(help="Log to this file instead of the terminal.")]
+
+
+@app.command()
+def init(folder: Path) -> None:
+    """Write a commented study to start from, and an empty sheet."""
+    from gaitprivacy.installation import TEMPLATES
+
+    if (folder / "study.yaml").exists():
+        raise AuditError(f"{folder / 'study.yaml'} already exists. Choose another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in ("study.yaml", "walks.csv"):
+        if not (folder / name).exists():
+            shutil.copyfile(TEMPLATES / name, folder / name)
+    print(f"In {folder}, fill in walks.csv and study.yaml. Then: gaitprivacy run study.yaml")
+
+
+@app.command(context_settings={"ignore_unknown_options": True})
+def run(
+    arguments: Annotated[list[str] | None, Argument(metavar="[STUDY] [SNAKEMAKE OPTIONS]")] = None,
+) -> None:
+    """Run a study or a preset in the current folder; without one, the example."""
+    from gaitprivacy.launcher import snakemake_command
+
+    os.execv(sys.executable, snakemake_command(arguments or []))
 
 
 @app.command()
@@ -72,6 +98,16 @@ def kth(
     from gaitprivacy.kth import prepare_kth
 
     print(prepare_kth(folder))
+
+
+@app.command(hidden=True)
+def train_example_model(output: Path, log: Log = None) -> None:
+    """Train the example's pose model on simulated walkers."""
+    from gaitprivacy.example_model.train import train
+    from gaitprivacy.runner import start_log
+
+    start_log(log)
+    train(output)
 
 
 def main() -> None:

@@ -1,7 +1,6 @@
 """Writing files so that a half-written one is never taken for a result."""
 
 import hashlib
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +11,7 @@ def atomic(path: str | Path) -> Iterator[Path]:
     """Yields a temporary path that becomes `path` if the block succeeds."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{os.getpid()}.part")
+    temporary = path.with_name(f".{path.name}.part")  # a retry overwrites what a kill left
     try:
         yield temporary
         temporary.replace(path)

@@ -5,6 +5,7 @@ from gaitprivacy.clips import Clip
 REPORT = "results/report.html"
 FIGURES = "results/figures"
 RECEIPTS = "results/.cache/receipts"
+OWN_STUDY = "results/.cache/own-study"  # marks results that the example must not replace
 ENGINES = "results/.cache/engines"
 
 

@@ -9,8 +9,11 @@ from gaitprivacy.clips import ORIGINAL, Clip
 from gaitprivacy.domains import Frames
 from gaitprivacy.formats.poses import Poses, read_poses
 from gaitprivacy.pairing import pair_frames
+from gaitprivacy.skeleton import HEAD
 
 MIN_FRAMES = 5
+EDGE = 0.005  # of the picture's longer side; someone this close to an edge is partly out of view
+RELATIVE_CONFIDENCE = 0.9
 
 
 @dataclass(frozen=True)
@@ -20,11 +23,26 @@ class Walk:
 
 
 def usable_rows(poses: Poses, rows: np.ndarray) -> np.ndarray:
-    """Those of the walker's rows that recognizers get; none if too few are left."""
+    """Those of the walker's rows that recognizers get; none if too few are left.
+
+    A few guessed skeletons spoil a network that pools by the maximum. They are told by comparison
+    with the rest of the clip, so that a clip which is poor throughout is still attacked.
+    """
     joints = poses.joints[rows]
-    sound = np.isfinite(joints).all((1, 2)) & (np.ptp(joints[..., 1], axis=1) >= 1)
-    rows = rows[sound]
-    return rows if len(rows) >= MIN_FRAMES else rows[:0]
+    rows = rows[np.isfinite(joints).all((1, 2)) & (np.ptp(joints[..., 1], axis=1) >= 1)]
+    if len(rows) < MIN_FRAMES:
+        return rows[:0]
+
+    size = np.array([poses.video.width, poses.video.height])
+    margin = EDGE * size.max()
+    boxes = poses.box[rows]
+    rows = _prefer(rows, ((boxes[:, :2] > margin) & (boxes[:, 2:] < size - margin)).all(1))
+    confidence = poses.joints[rows, len(HEAD) :, 2].mean(1)
+    return _prefer(rows, confidence >= RELATIVE_CONFIDENCE * np.median(confidence))
+
+
+def _prefer(rows: np.ndarray, good: np.ndarray) -> np.ndarray:
+    return rows[good] if good.sum() >= max(MIN_FRAMES, len(rows) / 4) else rows
 
 
 def load_walks(clips: list[Clip], frames: Frames) -> dict[Clip, Walk]:

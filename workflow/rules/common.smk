@@ -1,5 +1,6 @@
 """Plans the study's jobs, and gives the rules what they need to know about them."""
 
+import functools
 import json
 import os
 import shlex
@@ -15,7 +16,7 @@ from gaitprivacy import cache, installation, layout
 from gaitprivacy.errors import AuditError
 from gaitprivacy.hardware import visible_gpus
 from gaitprivacy.planning.plan import plan_jobs
-from gaitprivacy.planning.selection import downstream, receipts_for
+from gaitprivacy.planning.selection import FINAL_STAGES, downstream, named_targets
 from gaitprivacy.study.load import load_study
 
 # Snakemake's `config` is not used: its loader turns the id 010 into 8, and accepts repeated keys.
@@ -26,18 +27,15 @@ try:
     JOBS = plan_jobs(STUDY)
 except AuditError as error:
     raise WorkflowError(f"The study cannot run.\n{error}") from None
+if STUDY.settings.simulate and not workflow.overwrite_configfiles and Path(layout.OWN_STUDY).exists():
+    raise WorkflowError(
+        "No study was given, and the example would replace the results of the study in this "
+        "folder. Name that study, or run the example in another folder."
+    )
 JOB = {(job.stage, job.name): job for job in JOBS}
 
-FORCED = []
-if workflow.dag_settings and workflow.is_main_process:
-    request = workflow.dag_settings
+if workflow.is_main_process:
     cache.void_incomplete_receipts(JOBS)
-    # Keys alone decide what reruns. Snakemake's own triggers would queue jobs with nothing to do.
-    request.rerun_triggers = frozenset()
-    request.targets = receipts_for(request.targets, JOBS)
-    FORCED = downstream(
-        [job for job in JOBS if request.forceall or job.stage in request.forcerun], JOBS
-    )
 
 # One job for each GPU, unless a profile or --resources gives the number.
 if "gpu" not in workflow.global_resources:
@@ -53,11 +51,19 @@ def receipt(stage):
     return f"{layout.RECEIPTS}/{stage}/{{job}}.{{key}}"
 
 
+@functools.cache
+def forced_jobs():
+    """The jobs that --forceall or --forcerun asks for, and all that follow from them."""
+    request = workflow.dag_settings
+    named = [job for job in JOBS if request.forceall or job.stage in request.forcerun]
+    return downstream(named, JOBS)
+
+
 def needs(stage):
     def files(wildcards):
         job = JOB[stage, wildcards.job]
         paths = [need.receipt for need in job.needs] + job.downloads
-        if job in FORCED or not os.path.exists(job.receipt):
+        if job in forced_jobs() or not os.path.exists(job.receipt):
             return paths
         # It is done. Had its own clips changed in a batch that reruns, it would have another key.
         return [ancient(path) for path in paths if os.path.exists(path)]
@@ -74,9 +80,24 @@ def gpus(stage):
     return count
 
 
+def gpu_model(stage):
+    """The profile's card, for jobs that use one. Slurm refuses a request for none of a model."""
+    model = workflow.global_resources["gpu_model"].value if "gpu_model" in workflow.global_resources else None
+    return lambda wildcards: model if gpus(stage)(wildcards) else None
+
+
 def growing(amount):
     """A request for memory or time that doubles with each retry."""
     return lambda wildcards, attempt: amount * 2 ** (attempt - 1)
+
+
+def by_model(stage, network, other):
+    """One value for jobs that run a network, and one for the others, which take seconds."""
+
+    def value(wildcards, attempt):
+        return growing(network if JOB[stage, wildcards.job].gpu else other)(wildcards, attempt)
+
+    return value
 
 
 def command(*arguments):
@@ -99,11 +120,17 @@ def stage_command(stage):
 def discard_outdated_results():
     """A run that fails must not leave the last study's tables and report looking current."""
     starting = {str(file) for job in workflow.dag.needrun_jobs() for file in job.output}
-    outdated = [job for job in FORCED if job.receipt in starting]
-    outdated += [job for job in JOBS if job.stage in ("tabulate", "report") and not job.is_done()]
+    outdated = [job for job in forced_jobs() if job.receipt in starting]
+    outdated += [job for job in JOBS if job.stage in FINAL_STAGES and not job.is_done()]
     for job in outdated:
         for output in job.outputs:
             output.discard()
+
+
+def mark_own_study():
+    if not STUDY.settings.simulate:
+        Path(layout.OWN_STUDY).parent.mkdir(parents=True, exist_ok=True)
+        Path(layout.OWN_STUDY).touch()
 
 
 def announce_report():

@@ -8,11 +8,12 @@ rule detect:
         "logs/detect/{job}.{key}.log",
     conda:
         "../../envs/gaitprivacy.yaml"
-    threads: 8
+    threads: 8 if STUDY.settings.segmentation.method == "yolo" else 1
     resources:
         mem_mb=growing(4000),
         runtime=growing(120),
         gpu=gpus("detect"),
+        gpu_model=gpu_model("detect"),
     params:
         command=stage_command("detect"),
     shell:

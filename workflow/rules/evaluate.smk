@@ -10,8 +10,9 @@ rule evaluate:
         "../../envs/gaitprivacy.yaml"
     resources:
         mem_mb=growing(4000),
-        runtime=growing(120),
+        runtime=by_model("evaluate", network=120, other=15),
         gpu=gpus("evaluate"),
+        gpu_model=gpu_model("evaluate"),
     params:
         command=stage_command("evaluate"),
     shell:

@@ -13,6 +13,7 @@ rule poses:
         mem_mb=growing(4000),
         runtime=growing(120),
         gpu=gpus("poses"),
+        gpu_model=gpu_model("poses"),
     params:
         command=stage_command("poses"),
     shell:

@@ -9,9 +9,10 @@ rule train:
     conda:
         "../../envs/gaitprivacy.yaml"
     resources:
-        mem_mb=growing(8000),
-        runtime=growing(480),
+        mem_mb=by_model("train", network=8000, other=2000),
+        runtime=by_model("train", network=480, other=15),
         gpu=gpus("train"),
+        gpu_model=gpu_model("train"),
     params:
         command=stage_command("train"),
     shell:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gaitprivacy import layout
@@ -23,7 +22,7 @@ def run(task: DetectTask, hardware: Hardware) -> None:
     if settings.method == "yolo":
         from gaitprivacy.yolo.detector import MaskDetector  # the other method needs no PyTorch
 
-        detector = MaskDetector(settings, hardware, Path(layout.ENGINES))
+        detector = MaskDetector(settings, hardware)
     for clip, output in stale_clips(task.work, "masks"):
         video = Video(task.originals.source(clip))
         if settings.method == "yolo":

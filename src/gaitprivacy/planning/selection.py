@@ -1,29 +1,26 @@
 """Finds the jobs that a user's targets stand for."""
 
-import os
-from collections.abc import Iterable
+from collections import defaultdict
 
 from gaitprivacy.cache import Job
 
-
-def receipts_for(targets: Iterable[str], jobs: list[Job]) -> frozenset[str]:
-    """Replaces each stage name and result file with the receipts of its jobs."""
-    receipts = set()
-    for target in targets:
-        path = os.path.relpath(target)
-        makers = [
-            job.receipt
-            for job in jobs
-            if job.stage == target or any(output.path == path for output in job.outputs)
-        ]
-        receipts.update(makers or [target])
-    return frozenset(receipts)
+FINAL_STAGES = ("tabulate", "report")
 
 
-def downstream(start: list[Job], jobs: list[Job]) -> list[Job]:
+def named_targets(jobs: list[Job]) -> dict[str, list[Job]]:
+    """The jobs of each stage, as all_<stage>, and the job of each table and of the report."""
+    targets = defaultdict(list)
+    for job in jobs:
+        targets[f"all_{job.stage}"].append(job)
+        for output in job.outputs if job.stage in FINAL_STAGES else ():
+            targets[output.path].append(job)
+    return targets
+
+
+def downstream(start: list[Job], jobs: list[Job]) -> set[Job]:
     """The jobs in `start`, and all that depend on them. `jobs` are in an order that can run."""
     found = set(start)
     for job in jobs if start else ():
         if not found.isdisjoint(job.needs):
             found.add(job)
-    return [job for job in jobs if job in found]
+    return found

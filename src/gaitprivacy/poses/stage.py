@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def run(task: PosesTask, hardware: Hardware) -> None:
-    detector = PoseDetector(task.model, hardware, Path(layout.ENGINES))
+    detector = PoseDetector(task.model, hardware)
     for clip, output in stale_clips(task.work, f"poses of {task.domain.name}"):
         if task.domain.name == ORIGINAL:
             poses = choose_walker(extract(Video(task.domain.source(clip)), detector))

@@ -29,14 +29,14 @@ def run(task: SimulateTask, hardware: Hardware) -> None:
         walk = simulate_walk(cohort, int(clip.subject) - 1, clip.scene, int(clip.sequence))
         masks: list[Mask] = []
         with output.write() as path:
-            write_video(path, _film(walk, masks), video.times)
+            write_video(path, film(walk, masks), video.times)
             with atomic(layout.truth("masks", clip)) as truth:
                 write_masks(truth, masks, video)
             with atomic(layout.truth("poses", clip)) as truth:
-                write_poses(truth, _true_poses(walk, masks, video))
+                write_poses(truth, true_poses(walk, masks, video))
 
 
-def _film(walk: Walk, masks: list[Mask]) -> Iterator[np.ndarray]:
+def film(walk: Walk, masks: list[Mask]) -> Iterator[np.ndarray]:
     """Yields the images, and adds each one's mask to `masks`."""
     for frame, (image, mask) in enumerate(walk.frames()):
         left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
@@ -46,7 +46,7 @@ def _film(walk: Walk, masks: list[Mask]) -> Iterator[np.ndarray]:
         yield image
 
 
-def _true_poses(walk: Walk, masks: list[Mask], video: VideoInfo) -> Poses:
+def true_poses(walk: Walk, masks: list[Mask], video: VideoInfo) -> Poses:
     count = len(masks)
     return Poses(
         frame=np.arange(count),

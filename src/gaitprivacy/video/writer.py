@@ -6,13 +6,14 @@ from pathlib import Path
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Interpolation, VideoReformatter
 
 from gaitprivacy.video.reader import frame_interval
 
 TICK = Fraction(1, 90_000)
 # One thread, because x264's output depends on the number of threads.
 X264 = {"crf": "17", "preset": "veryfast", "threads": "1"}
+EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND  # the quick way tints greys green
 
 
 def write_video(path: Path, images: Iterable[np.ndarray], times: np.ndarray) -> None:
@@ -29,7 +30,9 @@ def write_video(path: Path, images: Iterable[np.ndarray], times: np.ndarray) -> 
                 # Subsampled colour plays everywhere, but needs even sides.
                 stream.pix_fmt = "yuv444p" if stream.height % 2 or stream.width % 2 else "yuv420p"
             frame = av.VideoFrame.from_ndarray(image, format="bgr24")
-            frame = reformatter.reformat(frame, format=stream.pix_fmt, threads=1)
+            frame = reformatter.reformat(
+                frame, format=stream.pix_fmt, interpolation=EXACT, threads=1
+            )
             frame.pts, frame.time_base = round(time / TICK), TICK
             container.mux(stream.encode(frame))
         container.mux(stream.encode())

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 from torchvision.ops import batched_nms
 
+from gaitprivacy import layout
 from gaitprivacy.errors import AuditError
 from gaitprivacy.files import sha256
 from gaitprivacy.formats.masks import Mask
@@ -42,7 +43,9 @@ class _Found:
 class _Detector:
     head: str
 
-    def __init__(self, settings: Yolo, hardware: Hardware, cache: Path | None = None) -> None:
+    def __init__(
+        self, settings: Yolo, hardware: Hardware, cache: Path = Path(layout.ENGINES)
+    ) -> None:
         self.settings = settings
         model = load_network(settings.file, self.head)
         head, device = model.model[-1], hardware.torch_device()
@@ -52,7 +55,7 @@ class _Detector:
         weights, exact = sha256(settings.file)[:16], settings.precision == "float32"
         trunk = Trunk(model).eval()
         self.engine: Engine = (
-            OpenVinoEngine(trunk, exact, hardware.threads, cache and cache / weights)
+            OpenVinoEngine(trunk, exact, hardware.threads, cache / weights)
             if device.type == "cpu"
             else TorchEngine(trunk, device, exact)
         )

@@ -2,13 +2,14 @@
 
 import warnings
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from gaitprivacy.files import atomic, sha256
+from gaitprivacy.files import sha256
 from gaitprivacy.yolo.network import Trunk
 from gaitprivacy.yolo.offline import import_openvino, ultralytics
 
@@ -34,7 +35,7 @@ class TorchEngine:
 class OpenVinoEngine:
     """One frame to a thread, so that results depend on neither the batch nor the core count."""
 
-    def __init__(self, trunk: Trunk, exact: bool, threads: int, cache: Path | None) -> None:
+    def __init__(self, trunk: Trunk, exact: bool, threads: int, cache: Path) -> None:
         """`cache` is a folder for these weights alone, in which converted models are kept."""
         self.openvino = import_openvino()
         self.core = self.openvino.Core()
@@ -67,7 +68,8 @@ class OpenVinoEngine:
         """Makes one request for each image, writing straight into the rows of the outputs."""
         if images.shape[1:] != self.shape:
             self.shape = images.shape[1:]
-            self.model = self.core.compile_model(self._convert(images[:1]), "CPU", self.options)
+            model = self.core.read_model(self._convert(images[:1]))
+            self.model = self.core.compile_model(model, "CPU", self.options)
         self.outputs = [
             np.empty((len(images), *list(port.shape)[1:]), np.float32)
             for port in self.model.outputs
@@ -78,24 +80,22 @@ class OpenVinoEngine:
                 tensor = self.openvino.Tensor(output[row : row + 1], shared_memory=True)
                 request.set_output_tensor(index, tensor)
 
-    def _convert(self, image: np.ndarray) -> Any:
-        """The trunk for this image size. Converting takes seconds, so jobs share the result."""
+    def _convert(self, image: np.ndarray) -> Path:
+        """The file of the trunk for this image size. Converting takes seconds, so jobs share it.
+
+        Even the job that converts it reads the file: the model in memory rounds differently.
+        """
+        versions = f"{self.openvino.__version__.split('-')[0]}-{ultralytics.__version__}"
         code = sha256(Path(__file__).with_name("network.py"))[:12]
-        versions = f"{self.openvino.__version__.split('-')[0]}-{ultralytics.__version__}-{code}"
-        stem = f"{image.shape[1]}x{image.shape[2]}-{versions}"
-        if self.cache and (self.cache / f"{stem}.xml").exists():
-            return self.core.read_model(self.cache / f"{stem}.xml")
-        with warnings.catch_warnings(action="ignore"):  # tracing warns that shapes are fixed
-            model = self.openvino.convert_model(
-                self.trunk, example_input=torch.from_numpy(image), input=[list(image.shape)]
-            )
-        if self.cache:
-            with (
-                atomic(self.cache / f"{stem}.xml") as xml,
-                atomic(self.cache / f"{stem}.bin") as weights,
-            ):
-                # OpenVINO insists on these endings.
-                self.openvino.serialize(model, f"{xml}.xml", f"{weights}.bin")
-                Path(f"{xml}.xml").replace(xml)
-                Path(f"{weights}.bin").replace(weights)
-        return model
+        graph = self.cache / f"{image.shape[2]}x{image.shape[1]}-{versions}-{code}.xml"
+        if not graph.exists():
+            with warnings.catch_warnings(action="ignore"):  # tracing warns that shapes are fixed
+                model = self.openvino.convert_model(
+                    self.trunk, example_input=torch.from_numpy(image), input=[list(image.shape)]
+                )
+            self.cache.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=self.cache) as folder:  # another job may be doing the same
+                self.openvino.serialize(model, Path(folder, graph.name))
+                for file in (graph.with_suffix(".bin"), graph):
+                    Path(folder, file.name).replace(file)
+        return graph

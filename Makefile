@@ -1,0 +1,25 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install run test lint
+
+install: .venv/installed
+
+run: install
+	$(BIN)/snakemake --cores all
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/snakemake --lint
+
+# The versions are those of the conda environment, so that both ways give the same tables.
+.venv/installed: pyproject.toml envs/gaitprivacy.yaml
+	$(PYTHON) -m venv .venv
+	sed -n 's/^ *- \(.*==.*\)/\1/p' envs/gaitprivacy.yaml > .venv/constraints.txt
+	$(BIN)/python -m pip install --constraint .venv/constraints.txt --editable '.[dev]'
+	touch $@

@@ -1,0 +1,38 @@
+# The example study: simulated walkers, so it needs no data, no download and no GPU.
+# It runs when no other study is given. `gaitprivacy init DIR` writes one for your own recordings,
+# and docs/configuration.md lists every setting.
+
+about:
+  title: Example audit
+
+# The industrial study's six scenes and its camera, with three of its eleven headings.
+simulate:
+  people: 12
+  headings: [54, 90, 126]
+  frames: 40
+
+# A small model that has seen only simulated walkers. It is refused on other recordings.
+pose: {weights: example, imgsz: 320}
+# The camera is fixed, so people are whatever differs from the empty scene.
+segmentation: {method: background}
+
+# Your name for each anonymizer, and its settings.
+anonymizers:
+  blur: {method: blur}
+  avatar: {method: avatar}
+
+recognizers:
+  linear: {model: linear}
+  gpgait: {model: gpgait++, size: small, iterations: 200, checkpoint_every: 50}
+
+splits:
+  open-set:
+    train: {subjects: ["01", "02", "03", "04", "05", "06"]}
+    tests:
+      # People whom the recognizers have never seen. Their first normal walks are the gallery.
+      unseen:
+        subjects: ["07", "08", "09", "10", "11", "12"]
+        gallery: [nm-01]
+        probe: [nm-02, ob-01, ob-02, cl-01, ch-01]
+
+seeds: [0]

@@ -1,0 +1,39 @@
+# Run it from this folder with: gaitprivacy run study.yaml
+# Paths start from the folder in which it runs. Omitted settings take the published defaults.
+
+about:
+  title: Gait privacy audit
+
+# A sheet with one row for each walk, or a pattern: "videos/{subject}/{scene}/{sequence}.mp4"
+recordings: walks.csv
+
+# To remove lens distortion, give the camera's intrinsics in OpenCV's model.
+# camera: {width: 1280, height: 720, fx: 900, fy: 900, cx: 640, cy: 360, distortion: [-0.3, 0.1, 0, 0]}
+
+# Official names are downloaded once; a path is used as it is. yolo11n-* is quicker on a CPU.
+pose: {weights: yolo11m-pose.pt, imgsz: 640}
+segmentation: {weights: yolo11m-seg.pt, imgsz: 640}
+
+# Your name for each anonymizer, and its settings.
+anonymizers:
+  reencoded: {method: none}  # the noise floor
+  face: {method: face-blur}
+  avatar: {method: avatar}
+  # vendor: {method: precomputed, path: "anonymized/{subject}/{scene}/{sequence}.mp4"}
+
+recognizers:
+  linear: {model: linear}
+  # Without a GPU, use: {model: gpgait++, size: small}
+  gpgait: {model: gpgait++, iterations: 25000, batch_walks: 5}
+
+splits:
+  open-set:
+    train: {subjects: ["01", "02", "03", "04"]}
+    tests:
+      unseen:
+        subjects: ["05", "06", "07", "08"]
+        # Take the gallery and the probes from different recordings, if possible on different days.
+        gallery: [day-1]
+        probe: [day-2]
+
+seeds: [0]

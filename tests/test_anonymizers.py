@@ -1,0 +1,105 @@
+"""The methods on a simulated walk, whose true pixels are known."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from pydantic import TypeAdapter
+
+from gaitprivacy.anonymize.cover import cover
+from gaitprivacy.anonymize.footage import Footage
+from gaitprivacy.anonymize.people import find_people
+from gaitprivacy.anonymize.registry import AnyAnonymizer
+from gaitprivacy.detect.subtraction import subtract_background
+from gaitprivacy.simulate.settings import Cohort
+from gaitprivacy.simulate.stage import film, true_poses
+from gaitprivacy.simulate.walk import simulate_walk
+from gaitprivacy.video.reader import Video
+from gaitprivacy.video.source import Source
+
+FRAMES = 40
+
+
+class Scene:
+    def __init__(self, folder):
+        self.walk, self.masks = simulate_walk(Cohort(frames=FRAMES), 0, "nm-01", 90), []
+        self.images = np.array(list(film(self.walk, self.masks)))
+        self.true = np.array([mask for _, mask in self.walk.frames()])
+        for frame, image in enumerate(self.images):
+            cv2.imwrite(str(folder / f"{frame}.png"), image)
+        self.video = Video(Source(str(folder)))
+        self.poses = true_poses(self.walk, self.masks, self.video.info)
+
+    def people(self, no_pose=(), no_mask=()):
+        kept = ~np.isin(self.poses.frame, no_pose)
+        columns = ("frame", "track", "walker", "box", "score", "joints")
+        poses = replace(self.poses, **{name: getattr(self.poses, name)[kept] for name in columns})
+        return find_people(poses, [mask for mask in self.masks if mask.frame not in no_mask])
+
+    def anonymized(self, people=None, **settings):
+        method = TypeAdapter(AnyAnonymizer).validate_python(settings)
+        return np.array(list(method.anonymize(Footage(self.video, people or self.people()))))
+
+
+@pytest.fixture(scope="module")
+def scene(tmp_path_factory):
+    return Scene(tmp_path_factory.mktemp("frames"))
+
+
+def detail(images, where):
+    edges = np.array([cv2.Laplacian(image, cv2.CV_32F) for image in images])
+    return np.abs(edges)[where].mean()
+
+
+def test_none_changes_nothing(scene):
+    np.testing.assert_array_equal(scene.anonymized(method="none"), scene.images)
+
+
+@pytest.mark.parametrize("method", ["blur", "pixelate", "mask-out", "avatar"])
+def test_body_methods_change_the_person_and_not_the_room(scene, method):
+    changed = (scene.anonymized(method=method) != scene.images).any(-1)
+    assert changed[scene.true].mean() > 0.97
+    assert not changed[:, :, :40].any()
+    assert changed.mean() < 4 * scene.true.mean()
+
+
+def test_blur_removes_detail(scene):
+    assert (
+        detail(scene.anonymized(method="blur"), scene.true) < detail(scene.images, scene.true) / 5
+    )
+
+
+def test_face_blur_covers_the_head_alone(scene):
+    changed = (scene.anonymized(method="face-blur") != scene.images).any(-1)
+    x, y = scene.walk.joints.round().astype(int).transpose(2, 0, 1)
+    at_joints = changed[np.arange(FRAMES)[:, None], y, x]
+    assert at_joints[:, :5].all()
+    assert not at_joints[:, 9:].any()
+
+
+def test_erasing_leaves_the_empty_room(scene):
+    erased = np.array(list(Footage(scene.video, scene.people()).erased()))
+    assert np.abs(erased.astype(int) - scene.walk.background)[scene.true].mean() < 4
+
+
+MISSED = [*range(5), *range(15, 30), 38, 39]
+
+
+@pytest.mark.parametrize(("no_pose", "no_mask"), [(MISSED, ()), ((), MISSED), (MISSED, MISSED)])
+def test_a_missed_person_is_still_covered(scene, no_pose, no_mask):
+    people = scene.people(no_pose, no_mask)
+    assert not scene.anonymized(people, method="mask-out")[scene.true].any()
+    for found, joints in zip(people, scene.walk.joints, strict=True):
+        faces = np.zeros(scene.true.shape[1:], np.uint8)
+        for window, pixels in (cover(person, "face", faces.shape) for person in found):
+            faces[window] |= pixels
+        assert faces[tuple(joints[:5, ::-1].round().astype(int).T)].all()
+
+
+def test_background_subtraction_finds_the_person(scene):
+    found = np.zeros_like(scene.true)
+    for mask in subtract_background(scene.video, scene.poses, threshold=20):
+        left, top, right, bottom = mask.box
+        found[mask.frame, top:bottom, left:right] |= mask.pixels().astype(bool)
+    assert (found & scene.true).sum() / (found | scene.true).sum() > 0.8

@@ -1,0 +1,75 @@
+import shutil
+import threading
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from builders import encode, numbered_frames, placeholder_study
+from workflow import snakemake
+
+from gaitprivacy.download import download
+from gaitprivacy.errors import AuditError
+from gaitprivacy.kth import prepare_kth
+from gaitprivacy.study.recordings import list_clips
+
+
+class Handler(SimpleHTTPRequestHandler):
+    def copyfile(self, source, output):
+        output.write(source.read(10 if "dropped" in self.path else -1))
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def site(here):
+    Path("site").mkdir()
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=here / "site")) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_one_rule_downloads_official_weights(site, here, monkeypatch):
+    with zipfile.ZipFile("site/yolo11m-pose.pt", "w") as weights:
+        weights.writestr("data.pkl", "weights")
+    placeholder_study()
+    assert "download" in snakemake(here, "--dry-run", "all_poses")
+    monkeypatch.setenv("GAITPRIVACY_MIRROR", site)
+    snakemake(here, "resources/weights/yolo11m-pose.pt")
+    saved = Path("resources/weights/yolo11m-pose.pt")
+    assert saved.read_bytes() == Path("site/yolo11m-pose.pt").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("absent.pt", "404"), ("dropped.txt", "10 of 100 bytes"), ("login-page.pt", "not a zip")],
+)
+def test_a_failed_download_leaves_no_file(site, name, message):
+    for served in ("dropped.txt", "login-page.pt"):
+        Path("site", served).write_text("x" * 100)
+    with pytest.raises(AuditError, match=f"{message}.*save it as saved/{name}"):
+        download(f"{site}/{name}", Path("saved", name))
+    assert not list(Path().glob("saved/*"))
+
+
+def test_kth_from_its_site_and_from_a_local_copy(site):
+    Path("site/00sequences.txt").write_bytes(
+        b"Some words first.\r\n"
+        b"person01_boxing_d1\t\tframes\t1-5\r\n"
+        b"person01_walking_d1    \tframes\t1-8, 12-21\r\n"
+    )
+    with zipfile.ZipFile("site/walking.zip", "w") as archive:
+        archive.write(encode("person01_walking_d1_uncomp.avi", numbered_frames(20), "mpeg4"))
+
+    def walks(folder):
+        clips = list_clips(str(prepare_kth(Path(folder), site)))
+        assert all(Path(clip.path).is_file() for clip in clips)
+        return [(clip.id, clip.first_frame, clip.last_frame) for clip in clips]
+
+    assert walks("downloaded") == [("01/d1/1", 0, 7), ("01/d1/2", 11, 19)]
+    Path("site/walking.zip").unlink()
+    shutil.copytree("downloaded/videos", "copy/walking")
+    assert walks("copy") == walks("downloaded")

@@ -1,0 +1,196 @@
+"""The exact work that each change causes. Jobs are planned and cached for real; only the stages
+are replaced, by one that writes its stale outputs."""
+
+import os
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from builders import placeholder_study, split
+
+from gaitprivacy import cache, installation
+from gaitprivacy.planning import plan
+from gaitprivacy.study.load import load_study
+
+pytestmark = pytest.mark.usefixtures("here")
+SUBJECTS = ("01", "02", "03", "04", "05")
+OPEN = split(["01", "02"], ["03", "04"])
+BASE = {
+    "anonymizers": {"blur": {"method": "blur"}, "avatar": {"method": "avatar"}},
+    "recognizers": {"linear": {"model": "linear"}, "net": {"model": "gpgait++"}},
+    "splits": {"open": OPEN, "other": split(["03", "04"], ["01", "02"])},
+    "clips_per_job": 12,
+}
+CLIPS = 30
+
+
+class Work:
+    def __init__(self):
+        self.jobs, self.files = Counter(), []
+
+    def under(self, folder):
+        return sum(path.startswith(f"results/{folder}") for path in self.files)
+
+
+def run(only=None, **changes):
+    jobs = plan.plan_jobs(load_study([placeholder_study(SUBJECTS, **BASE | changes)]))
+    cache.void_incomplete_receipts(jobs)
+    work = Work()
+    for job in jobs:
+        if not Path(job.receipt).exists() and (only is None or job.stage in only):
+            work.jobs[job.stage] += 1
+            with cache.running(job, jobs):
+                for output in job.outputs:
+                    if not output.is_fresh():
+                        work.files.append(output.path)
+                        with output.write() as path:
+                            path.write_text(output.key)
+    if only is None:
+        assert all(Path(o.path).read_text() == o.key for job in jobs for o in job.outputs), "stale"
+    return work
+
+
+@pytest.fixture(autouse=True)
+def first(here):
+    return run()
+
+
+def test_clips_are_batched_and_the_original_model_is_shared(first):
+    assert first.jobs == {
+        **{"poses": 3 * 3, "detect": 3, "anonymize": 2 * 3, "pair": 2},
+        **{"train": 2 * 2 * 3, "evaluate": 2 * 2 * 3, "tabulate": 2, "report": 1},
+    }
+
+
+def test_nothing_changed():
+    assert not run().jobs
+
+
+@pytest.mark.parametrize("seeds", [[0, 1], [1]])
+def test_a_new_seed(seeds):
+    work = run(seeds=seeds)
+    assert work.jobs == {"train": 12, "evaluate": 12, "tabulate": 1, "report": 1}
+    assert not any("seed-0" in path for path in work.files)
+
+
+def test_an_edited_training_set():
+    work = run(splits=BASE["splits"] | {"open": split(["01", "02", "05"], ["03", "04"])})
+    assert work.jobs == {"train": 6, "evaluate": 6, "tabulate": 1, "report": 1}
+    assert work.under("scores/other") == 0
+
+
+def test_edited_tests_train_nothing():
+    work = run(splits=BASE["splits"] | {"open": split(["01", "02"], ["03", "04"], probe=["c"])})
+    assert work.jobs == {"evaluate": 6, "tabulate": 1, "report": 1}
+
+
+def test_a_new_split_with_the_same_training_set_trains_nothing():
+    work = run(splits={"new": split(["02", "01"], ["04", "05"])} | BASE["splits"])
+    assert work.jobs == {"evaluate": 6, "tabulate": 1, "report": 1}
+
+
+def test_a_new_anonymizer():
+    work = run(anonymizers=BASE["anonymizers"] | {"mosaic": {"method": "pixelate"}})
+    assert work.under("videos") == work.under("poses") == work.under("poses/mosaic") == CLIPS
+    assert work.under("masks") == 0
+    assert all("/mosaic/" in path for path in work.files if "/models/" in path)
+    assert work.jobs["train"] == 4
+
+
+def only_clip(work, clip):
+    per_clip = [path for path in work.files if path.endswith((".parquet", ".mp4"))]
+    assert len(per_clip) == 6  # poses in three domains, one mask file and two videos
+    assert all(clip in path for path in per_clip)
+
+
+def test_an_added_recording():
+    Path("videos/01/c/3.mp4").touch()
+    work = run()
+    only_clip(work, "01/c/3")
+    assert work.jobs["train"] == 6  # only the split that trains on this person
+
+
+def test_a_recording_replaced_by_an_older_file():
+    os.utime("videos/05/a/1.mp4", (1, 1))
+    work = run()
+    only_clip(work, "05/a/1")
+    assert work.jobs["train"] == work.jobs["evaluate"] == 0
+
+
+def test_replaced_weights():
+    Path("pose.pt").write_text("a")
+    run(pose={"weights": "pose.pt"})
+    Path("pose.pt").write_text("b")
+    assert run(pose={"weights": "pose.pt"}).under("poses") == 3 * CLIPS
+
+
+@pytest.mark.parametrize("only", [None, ["anonymize"]], ids=["finished", "interrupted"])
+@pytest.mark.parametrize("size", [12, 100])
+def test_a_setting_that_goes_from_a_to_b_and_back(only, size):
+    changed = BASE["anonymizers"] | {"blur": {"method": "blur", "sigma": 0.1}}
+    run(only, anonymizers=changed, clips_per_job=size)
+    work = run()
+    assert work.under("videos") == work.under("videos/blur") == CLIPS
+    assert work.under("poses/original") == 0
+
+
+def test_the_batch_size_changes_no_result():
+    assert run(clips_per_job=1).files == ["results/report.html"]  # which lists the settings
+
+
+def test_a_deleted_file():
+    Path("results/poses/blur/02/a/1.parquet").unlink()
+    assert run().files == ["results/poses/blur/02/a/1.parquet"]
+
+
+@pytest.fixture
+def edit(here, monkeypatch):
+    """Adds a comment to a file in a copy of the package."""
+    package = Path(shutil.copytree(installation.PACKAGE, here / "package"))
+    for module in (cache, plan):
+        monkeypatch.setattr(module, "PACKAGE", package)
+
+    def add_comment(name):
+        with (package / name).open("a") as file:
+            file.write("# edited\n")
+        cache.code_key.cache_clear()
+
+    yield add_comment
+    cache.code_key.cache_clear()
+
+
+LAST = {"tabulate": 1, "report": 1}
+
+
+@pytest.mark.parametrize(
+    ("file", "jobs"),
+    [
+        ("report/skeleton_figure.py", {"report": 1}),
+        ("report/report.html.jinja", {"report": 1}),
+        ("cli.py", {}),
+        ("pair/displacement.py", {"pair": 2} | LAST),
+        ("evaluate/protocols.py", {"evaluate": 12} | LAST),
+        ("recognizers/gpgaitpp/block.py", {"train": 6, "evaluate": 6} | LAST),
+        (
+            "anonymize/blur.py",
+            {
+                "anonymize": 3,
+                "poses": 3,
+                "pair": 1,
+                "train": 4,
+                "evaluate": 8,
+                "tabulate": 2,
+                "report": 1,
+            },
+        ),
+    ],
+)
+def test_an_edit_reruns_its_stage_and_what_follows(edit, file, jobs):
+    edit(file)
+    assert run().jobs == jobs
+
+
+def test_an_edit_to_shared_code_reruns_all_that_uses_it(edit, first):
+    edit("video/reader.py")
+    assert run().jobs == first.jobs

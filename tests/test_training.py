@@ -1,0 +1,166 @@
+import pickle
+import shutil
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from gaitprivacy import layout
+from gaitprivacy.errors import AuditError
+from gaitprivacy.hardware import Hardware
+from gaitprivacy.recognizers.base import TrainingSet
+from gaitprivacy.recognizers.gpgaitpp import descriptors
+from gaitprivacy.recognizers.gpgaitpp.network import Network
+from gaitprivacy.recognizers.gpgaitpp.recognizer import GPGaitPlusPlus
+from gaitprivacy.recognizers.gpgaitpp.toolbox import read_toolbox_checkpoint
+from gaitprivacy.simulate.settings import Cohort
+from gaitprivacy.simulate.walk import simulate_walk
+from gaitprivacy.training import layers, loop
+from gaitprivacy.training.batches import Sampler
+from gaitprivacy.training.schedule import OneCycle
+from gaitprivacy.walks import Walk
+
+pytestmark = pytest.mark.usefixtures("here")
+TINY = {"widths": (8, 8, 8, 8), "embedding": 8, "batch_walks": 2, "frames": 6, "iterations": 6}
+CPU = Hardware(1, "cpu")
+
+
+def training_set(folder, people=3, seed=0):
+    joints = [
+        simulate_walk(Cohort(frames=12), p, "nm-01", h).joints
+        for p in range(people)
+        for h in (72, 90)
+    ]
+    walks = [Walk(np.dstack([points, np.ones((12, 17))]), np.arange(12) / 30) for points in joints]
+    return TrainingSet(walks, np.repeat(np.arange(people), 2), seed, folder)
+
+
+@pytest.mark.parametrize(
+    ("widths", "classes", "expected"),
+    [((64, 64, 128, 256), 7, 4_901_651), ((64, 64, 128, 128, 256), 100, 5_940_043 + 486_400)],
+)
+def test_full_size_networks_have_the_published_parameter_counts(widths, classes, expected):
+    assert sum(p.numel() for p in Network(widths, 256, classes, True).parameters()) == expected
+
+
+@pytest.mark.parametrize(
+    ("recipe", "expected"),
+    [("casia-b", (True, False, True, 4, 32, 0.001)), ("ccpg", (False, True, False, 8, 16, 0.002))],
+)
+def test_published_recipes(recipe, expected):
+    s = GPGaitPlusPlus(recipe=recipe)
+    assert (
+        s.mask,
+        s.upright,
+        s.augment,
+        s.batch_people,
+        s.batch_walks,
+        s.learning_rate,
+    ) == expected
+    assert (s.frames, s.iterations, s.checkpoint_every) == (30, 40_000, 1000)
+
+
+def test_the_quick_mish_is_mish():
+    x = torch.linspace(-100, 100, 4001, requires_grad=True)
+    ours, theirs = layers.mish(x), torch.nn.functional.mish(x)
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(*(torch.autograd.grad(y.sum(), x)[0] for y in (ours, theirs)))
+
+
+def test_dropout_and_augmentation_have_the_published_rates():
+    torch.manual_seed(0)
+    kept = layers.dropout(torch.ones(100_000), 0.1)
+    assert ((kept == 0).float().mean(), kept.mean()) == pytest.approx((0.1, 1), abs=0.005)
+    points = torch.arange(17.0).mul(100)[:, None].expand(200, 50, 17, 2)
+    shift = descriptors.augment(points) - points
+    assert (shift[:, :, 5, 0] > 50).float().mean() == pytest.approx(0.1, abs=0.01)
+    assert shift[:, 0, 0].std() == pytest.approx(0.3, abs=0.03)
+    assert shift[:, :, 0].std(1).max() < 1e-6  # one offset for a whole walk
+
+
+def test_batches_hold_ordered_windows_of_distinct_people():
+    lengths, labels = [3, 20, 9, 40], np.array([0, 1, 1, 2])
+    sampler, owner = Sampler(lengths, labels, 2, 2, 8), np.repeat(np.arange(4), lengths)
+    seen = set()
+    for seed in range(400):
+        rows, drawn = sampler.draw(np.random.default_rng(seed))
+        assert drawn[0] == drawn[1] != drawn[2] == drawn[3]
+        assert (labels[owner[rows]] == drawn[:, None]).all()
+        assert set(np.diff(rows).ravel()) <= {1, -2}  # only the walk of three frames wraps
+        seen.update(rows.ravel())
+    assert len(seen) == sum(lengths)
+
+
+def weights(folder, iteration=6):
+    return load_file(layout.checkpoint(folder, iteration))
+
+
+def same(a, b):
+    return all(torch.equal(a[key], b[key]) for key in a)
+
+
+def test_interrupted_training_ends_with_the_same_weights(monkeypatch):
+    model = GPGaitPlusPlus(**TINY, checkpoint_every=2)
+    unbroken = model.train(training_set("unbroken"), CPU)
+    model.train(training_set("other-seed", seed=1), CPU)
+    assert not same(weights("unbroken"), weights("other-seed"))
+
+    steps, update = [], loop._update
+
+    def update_or_die(*arguments):
+        steps.append(arguments[-1])
+        if len(steps) == 4:
+            raise KeyboardInterrupt
+        update(*arguments)
+
+    monkeypatch.setattr(loop, "_update", update_or_die)
+    with pytest.raises(KeyboardInterrupt):
+        model.train(training_set("broken"), CPU)
+    resumed = model.train(training_set("broken"), CPU)
+    assert steps == [1, 2, 3, 4, 3, 4, 5, 6]
+    assert same(weights("unbroken"), weights("broken"))
+    assert resumed == unbroken
+    assert resumed.note == "batches hold all 3 people, not 4"
+
+
+def test_a_non_finite_loss_stops_training_without_a_checkpoint():
+    network = torch.nn.Linear(1, 1)
+    with pytest.raises(AuditError, match="not finite at iteration 1"):
+        loop.train(network, lambda _: {"x": network.weight.sum() / 0}, OneCycle(1, 1), [1], 0, ".")
+    assert not list(Path().iterdir())
+
+
+def test_training_can_start_from_a_checkpoint_of_other_people():
+    GPGaitPlusPlus(**TINY).train(training_set("first"), CPU)
+    start = {"checkpoint": layout.checkpoint("first", 6), "recipe": "casia-b"}
+    GPGaitPlusPlus(**start, iterations=0).train(training_set("as-is", people=2), CPU)
+    assert same(weights("first"), weights("as-is", 0))
+    GPGaitPlusPlus(**start, iterations=2, batch_walks=2, frames=6).train(training_set("on", 2), CPU)
+    assert weights("on", 2)["head.classifier"].shape == (19, 8, 2)
+    moved = (weights("on", 2)["head.projection"] - weights("first")["head.projection"]).abs().max()
+    assert 0 < moved < 0.01
+
+
+class Payload:
+    def __reduce__(self):
+        return shutil.copy, (__file__, "ran")
+
+
+class Scheduler:
+    def __init__(self):
+        self.state = defaultdict(dict, step={"count": 1})
+
+    def anneal(self):
+        pass
+
+
+def test_old_checkpoints_load_and_none_of_their_code_runs():
+    extras = {"scheduler": {"anneal_func": Scheduler().anneal}, "trap": Payload()}
+    torch.save({"model": {"head.fc_bin": torch.ones(2)}} | extras, "old.pt")
+    with pytest.raises(pickle.UnpicklingError):
+        torch.load("old.pt", weights_only=True)
+    assert read_toolbox_checkpoint(Path("old.pt"))["head.projection"].tolist() == [1, 1]
+    assert not Path("ran").exists()

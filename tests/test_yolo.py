@@ -1,0 +1,120 @@
+"""The product's inference against ultralytics' own, with real weights on real video."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from gaitprivacy.errors import AuditError
+from gaitprivacy.hardware import Hardware
+from gaitprivacy.simulate.settings import Cohort
+from gaitprivacy.simulate.walk import simulate_walk
+from gaitprivacy.video.reader import Video
+from gaitprivacy.video.source import Source
+from gaitprivacy.yolo.detector import MaskDetector, PoseDetector
+from gaitprivacy.yolo.engines import TorchEngine
+from gaitprivacy.yolo.network import Trunk, load_network
+from gaitprivacy.yolo.offline import ultralytics
+from gaitprivacy.yolo.settings import Yolo
+
+pytestmark = pytest.mark.usefixtures("here")
+
+
+@pytest.fixture(scope="module")
+def frames(shared):
+    """In colour, so that the channel order matters, and of a shape that needs padding."""
+    return list(Video(Source(str(shared / "data/colour/worker-zone.mp4"))))[::3]
+
+
+def detector(kind, weights, **settings):
+    return kind(Yolo(weights=str(weights), imgsz=320, **settings), Hardware(2))
+
+
+def predict(weights, frames, **options):
+    model = ultralytics.YOLO(weights)
+    return [model.predict(frame, imgsz=320, verbose=False, **options)[0].cpu() for frame in frames]
+
+
+def test_poses_are_those_of_ultralytics(shared, frames):
+    weights = shared / "weights/yolo11n-pose.pt"
+    theirs = predict(weights, frames)
+    boxes = torch.cat([result.boxes.data for result in theirs]).numpy()
+    joints = torch.cat([result.keypoints.data for result in theirs]).numpy()
+    assert len(boxes) >= 10
+
+    exact = detector(PoseDetector, weights, precision="float32")
+    for engine in (
+        exact.engine,
+        TorchEngine(Trunk(load_network(weights, "Pose")), Hardware().torch_device(), True),
+    ):
+        exact.engine = engine
+        ours = exact(frames)
+        np.testing.assert_allclose(np.column_stack([ours.box, ours.score]), boxes[:, :5], atol=0.01)
+        np.testing.assert_allclose(ours.joints, joints, atol=0.01)
+
+    quick = detector(PoseDetector, weights)(frames)
+    errors = [
+        np.linalg.norm(quick.joints[quick.frame == frame, :, :2] - points[:, :2], axis=2)
+        .mean(1)
+        .min()
+        / (box[3] - box[1])
+        for frame, box, points in zip(ours.frame, boxes, joints, strict=True)
+        if box[4] > 0.4
+    ]
+    assert np.mean(errors) < 0.01
+
+
+def test_masks_are_those_of_ultralytics(shared, frames):
+    weights = shared / "weights/yolo11n-seg.pt"
+    ours = np.zeros((len(frames), *frames[0].shape[:2]), bool)
+    for mask in detector(MaskDetector, weights)(frames):
+        left, top, right, bottom = mask.box
+        ours[mask.frame, top:bottom, left:right] |= mask.pixels().astype(bool)
+    theirs = np.zeros_like(ours)
+    for frame, result in enumerate(predict(weights, frames, classes=[0], retina_masks=True)):
+        if result.masks is not None:
+            theirs[frame] = result.masks.data.any(0)
+    assert (ours & theirs).sum() / (ours | theirs).sum() > 0.85
+
+
+def test_weights_of_the_wrong_kind_are_refused(shared):
+    with pytest.raises(AuditError, match="Segment head"):
+        detector(PoseDetector, shared / "weights/yolo11n-seg.pt")
+
+
+def test_results_do_not_depend_on_the_thread_count_or_the_cache(tmp_path):
+    images = [image for image, _ in simulate_walk(Cohort(frames=20), 0, "nm-01", 90).frames()]
+    settings = Yolo(weights="example", imgsz=320)
+    one, two = (PoseDetector(settings, Hardware(n, "cpu"), tmp_path)(images) for n in (1, 2))
+    assert len(set(one.frame)) == 20
+    np.testing.assert_array_equal(one.joints, two.joints)
+
+
+def test_inference_opens_no_socket_and_leaves_the_home_folder_alone(tmp_path):
+    script = """
+import os, sys
+def watch(event, _):
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
+        print(event, flush=True)
+        os._exit(1)
+sys.addaudithook(watch)
+import numpy
+from gaitprivacy.hardware import Hardware
+from gaitprivacy.yolo.detector import PoseDetector
+from gaitprivacy.yolo.settings import Yolo
+PoseDetector(Yolo(weights="example", imgsz=64), Hardware(1, "cpu"))([numpy.zeros((48, 64, 3), "u1")])
+from ultralytics.utils import AUTOINSTALL, ONLINE
+print(AUTOINSTALL, ONLINE, sys.modules["openvino_telemetry"])
+"""
+    (tmp_path / "home").mkdir()
+    # No CI variable: OpenVINO stays quiet when it sees one.
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        env={"HOME": str(tmp_path / "home")},
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout.strip() == "False False None", done.stderr
+    assert not list((tmp_path / "home").iterdir())
