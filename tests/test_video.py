@@ -7,6 +7,8 @@ import pytest
 from builders import encode, number_of, numbered_frames
 
 from gaitprivacy.errors import AuditError
+from gaitprivacy.simulate.settings import Cohort
+from gaitprivacy.simulate.walk import simulate_walk
 from gaitprivacy.video.reader import Video
 from gaitprivacy.video.source import Camera, Source
 from gaitprivacy.video.writer import write_video
@@ -87,6 +89,15 @@ def test_writing_keeps_frames_sizes_and_uneven_times(size):
     assert (video.info.width, video.info.height) == size
     with av.open("out.mp4") as container:
         assert len(container.streams) == 1
+
+
+def test_writing_is_repeatable():
+    images = [image for image, _ in simulate_walk(Cohort(frames=30), 0, "nm-01", 90).frames()]
+    files = set()
+    for _ in range(8):
+        write_video(Path("out.mp4"), images, np.arange(30) / 30)
+        files.add(Path("out.mp4").read_bytes())
+    assert len(files) == 1
 
 
 def test_writing_refuses_a_lost_frame():

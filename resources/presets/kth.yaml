@@ -26,7 +26,7 @@ anonymizers:
 
 recognizers:
   linear: {model: linear}
-  gpgait: {model: gpgait++, size: small}
+  gpgait: {model: gpgait++, size: small, checkpoint_every: 200}
 
 splits:
   open-set:

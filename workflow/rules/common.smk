@@ -82,7 +82,8 @@ def gpus(stage):
 
 def gpu_model(stage):
     """The profile's card, for jobs that use one. Slurm refuses a request for none of a model."""
-    model = workflow.global_resources["gpu_model"].value if "gpu_model" in workflow.global_resources else None
+    defaults = workflow.resource_settings.default_resources or {}
+    model = defaults["card"].raw if "card" in defaults else None
     return lambda wildcards: model if gpus(stage)(wildcards) else None
 
 

@@ -11,8 +11,8 @@ from av.video.reformatter import Interpolation, VideoReformatter
 from gaitprivacy.video.reader import frame_interval
 
 TICK = Fraction(1, 90_000)
-# One thread, because x264's output depends on the number of threads.
-X264 = {"crf": "17", "preset": "veryfast", "threads": "1"}
+# With threads, or with its AVX-512 rate control, x264 gives other pictures from run to run.
+X264 = {"crf": "17", "preset": "veryfast", "threads": "1", "x264-params": "cpu-independent=1"}
 EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND  # the quick way tints greys green
 
 

@@ -9,8 +9,9 @@ keep-going: true
 latency-wait: 60
 resources:
   gpu: 100
-  # The name that `sinfo -o %G` shows for these cards.
-  gpu_model: a40
+default-resources:
+  # The name that `sinfo -o %G` shows. Jobs that use a GPU pass it on as their gpu_model.
+  card: a40
 # A CUDA process needs more of the host's memory, and four threads keep one card supplied.
 set-threads:
   poses: 4

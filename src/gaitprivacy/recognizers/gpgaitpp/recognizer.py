@@ -32,10 +32,9 @@ SMALL = {
     "widths": (16, 16, 32, 32),
     "embedding": 32,
     "iterations": 1000,
-    "batch_people": 8,
+    "batch_people": 4,
     "batch_walks": 2,
-    "frames": 16,
-    "learning_rate": 0.005,
+    "learning_rate": 0.01,
 }
 
 
