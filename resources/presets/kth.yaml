@@ -17,7 +17,7 @@ about:
       clothes and background, so the gallery and the probes come from different videos."
 
 recordings: resources/kth/walks.csv
-pose: {weights: yolo11n-pose.pt, imgsz: 256}
+pose: {weights: yolo11n-pose.pt, imgsz: 320}
 segmentation: {weights: yolo11n-seg.pt, imgsz: 256}
 
 anonymizers:
