@@ -9,6 +9,7 @@ from safetensors.torch import load_file
 
 from gaitprivacy.evaluate import protocols
 from gaitprivacy.hardware import Hardware
+from gaitprivacy.matching import distances
 from gaitprivacy.recognizers.gpgaitpp import descriptors, toolbox
 from gaitprivacy.recognizers.gpgaitpp.learning import load
 from gaitprivacy.recognizers.gpgaitpp.network import Network
@@ -111,9 +112,7 @@ def test_the_toolbox_checkpoint_in_padded_batches(case, golden):
     embeddings = embed(str(golden / "GPGait_PlusPlus-00000.pt"))
     close(embeddings, case.expected["eval_embeddings"])
     apart = ~np.eye(7, dtype=bool)
-    close(
-        protocols.distances(embeddings, embeddings)[apart], case.expected["eval_distances"][apart]
-    )
+    close(distances(embeddings, embeddings)[apart], case.expected["eval_distances"][apart])
 
 
 def test_losses(case):
@@ -163,7 +162,7 @@ def condition(golden, dataset, probe_types, gallery_types):
     sides = [np.isin(data[f"{dataset}_type"], types) for types in (probe_types, gallery_types)]
     views = np.array([view.split("_")[0] for view in data[f"{dataset}_view"]])
     labels = [protocols.Labels(data[f"{dataset}_subject"][side], views[side]) for side in sides]
-    return protocols.distances(*(data[f"{dataset}_embeddings"][side] for side in sides)), *labels
+    return distances(*(data[f"{dataset}_embeddings"][side] for side in sides)), *labels
 
 
 def percent(trials, values):

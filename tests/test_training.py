@@ -35,7 +35,9 @@ def training_set(folder, people=3, seed=0):
         for h in (72, 90)
     ]
     walks = [Walk(np.dstack([points, np.ones((12, 17))]), np.arange(12) / 30) for points in joints]
-    return TrainingSet(walks, np.repeat(np.arange(people), 2), seed, folder)
+    return TrainingSet(
+        walks, np.repeat(np.arange(people), 2), np.zeros(len(walks), int), seed, folder
+    )
 
 
 @pytest.mark.parametrize(

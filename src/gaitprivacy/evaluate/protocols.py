@@ -28,16 +28,6 @@ class Trials:
         return float((np.bincount(group, values[chosen]) / sizes).mean())
 
 
-def distances(probes: np.ndarray, gallery: np.ndarray) -> np.ndarray:
-    """[P, width, parts] and [G, width, parts] → [P, G], the mean over parts of the distance."""
-    total = np.zeros((len(probes), len(gallery)))
-    for part in range(probes.shape[2]):
-        a, b = probes[..., part].astype(np.float64), gallery[..., part].astype(np.float64)
-        squares = (a * a).sum(1)[:, None] + (b * b).sum(1) - 2 * a @ b.T
-        total += np.sqrt(squares.clip(min=0))
-    return total / probes.shape[2]
-
-
 def run_trials(
     protocol: Literal["nearest", "pooled", "per-view"],
     distance: np.ndarray,

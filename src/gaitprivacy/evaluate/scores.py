@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gaitprivacy.clips import Clip
-from gaitprivacy.evaluate.protocols import Labels, Trials, distances, run_trials
+from gaitprivacy.evaluate.protocols import Labels, Trials, run_trials
+from gaitprivacy.matching import distances
 from gaitprivacy.tables import Row
 
 if TYPE_CHECKING:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 class TrainingSet:
     walks: list[Walk]
     labels: ndarray  # [walks], 0 to people - 1; there are at least two people
+    scenes: ndarray  # [walks], a number for each scene of each domain
     seed: int
     folder: str  # for checkpoints; whatever it holds is from an unfinished run of this training
 
@@ -33,6 +34,8 @@ class Outcome:
 
 class Recognizer(Settings):
     gpu: ClassVar[bool] = False
+    unit: ClassVar[bool] = True  # whether each part of an embedding has length 1
+    templates: ClassVar[bool] = False  # whether probes are matched to each person's mean walk
 
     @abstractmethod
     def train(self, data: TrainingSet, hardware: Hardware) -> Outcome:

@@ -26,7 +26,8 @@ def run(task: TrainTask, hardware: Hardware) -> None:
     people, labels = np.unique([clip.subject for clip in walks], return_inverse=True)
     shortage = f"usable poses were found for {len(people)} of the training people"
     if trained := len(people) >= 2:
-        data = TrainingSet(list(walks.values()), labels, task.seed, task.folder)
+        scenes = np.unique([clip.scene for clip in walks], return_inverse=True)[1]
+        data = TrainingSet(list(walks.values()), labels, scenes, task.seed, task.folder)
         outcome = task.recognizer.train(data, hardware)
     elif task.frames == Frames(ORIGINAL):
         raise AuditError(
