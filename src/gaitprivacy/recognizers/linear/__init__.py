@@ -1,1 +1,1 @@
-"""A linear attacker on summary statistics of a walk. It trains in a moment."""
+"""A linear attacker on measurements of a walk: build, posture, rhythm and pace."""

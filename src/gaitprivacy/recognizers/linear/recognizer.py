@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from gaitprivacy import layout
-from gaitprivacy.files import atomic
 from gaitprivacy.recognizers.base import Outcome, Recognizer, TrainingSet
 
 if TYPE_CHECKING:
@@ -19,24 +17,19 @@ if TYPE_CHECKING:
 
 
 class Linear(Recognizer):
+    templates: ClassVar[bool] = True
+
     model: Literal["linear"] = "linear"
-    shrinkage: Annotated[float, Field(gt=0, le=1)] = 0.2
+    shrinkage: Annotated[float, Field(gt=0, le=1)] = 0.4
     """How far the within-person covariance is pulled towards equal, unrelated features."""
 
     def train(self, data: TrainingSet, hardware: Hardware) -> Outcome:
-        from safetensors.numpy import save_file
+        from gaitprivacy.recognizers.linear.model import train
 
-        from gaitprivacy.recognizers.linear import features, whitening
-
-        fitted = whitening.fit(features.describe(data.walks), data.labels, self.shrinkage)
-        with atomic(layout.checkpoint(data.folder, 0)) as path:
-            save_file(fitted, path)
+        train(data, self.shrinkage)
         return Outcome()
 
     def embedder(self, walks: list[Walk], hardware: Hardware) -> Callable[[str], ndarray]:
-        from safetensors.numpy import load_file
+        from gaitprivacy.recognizers.linear.model import embedder
 
-        from gaitprivacy.recognizers.linear import features, whitening
-
-        described = features.describe(walks)
-        return lambda checkpoint: whitening.embed(described, **load_file(checkpoint))[..., None]
+        return embedder(walks)

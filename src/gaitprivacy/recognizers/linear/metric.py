@@ -1,0 +1,74 @@
+"""Learns what to ignore: the view, unreliable features, and the ways in which one person varies.
+
+It learns no directions that tell the training people apart. With a few dozen people or fewer,
+those would leave out most of what tells other people apart.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gaitprivacy.recognizers.linear.features import Description
+
+LANDMARKS = 150  # views at which the effect of the view is estimated
+VIEW_WIDTH = 0.6  # about 35 degrees of heading in the picture
+VIEW_RIDGE = 10.0  # a view needs about this many pieces before its effect is believed
+DOUBT = 5  # each feature's reliability is pulled to the average, as if by this many more people
+
+
+class Metric(NamedTuple):
+    landmarks: np.ndarray  # [L, 3]
+    view_effects: np.ndarray  # [L, F]
+    mean: np.ndarray  # [F]
+    projection: np.ndarray  # [F, F]
+
+    def project(self, described: Description) -> np.ndarray:
+        """[pieces, F] unit vectors, so that the nearest is also the nearest by cosine."""
+        effects = _nearness(described.views, self.landmarks) @ self.view_effects
+        return unit((described.features - effects - self.mean) @ self.projection)
+
+
+def fit(described: Description, people: np.ndarray, scenes: np.ndarray, shrinkage: float) -> Metric:
+    """`people` and `scenes` have a number for each piece."""
+    features, views = described
+    landmarks = views[np.random.default_rng(0).permutation(len(views))[:LANDMARKS]]
+    nearness = _nearness(views, landmarks)
+    # Only differences within a person count, or a habit would be taken for an effect of the view.
+    changes = nearness - _means(nearness, people)
+    ridge = VIEW_RIDGE * np.eye(len(landmarks))
+    view_effects = np.linalg.solve(changes.T @ changes + ridge, changes.T @ features)
+    features = features - nearness @ view_effects
+
+    within = features - _means(features, people)
+    weights = _weights(features - _means(within, scenes), people)
+    within *= weights
+    covariance = (1 - shrinkage) * within.T @ within / len(within)
+    variances, axes = np.linalg.eigh(covariance + shrinkage * np.eye(len(weights)))
+    projection = weights[:, None] * axes / np.sqrt(variances)
+    return Metric(landmarks, view_effects, features.mean(0), projection)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def _weights(features: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """[F]: scales each feature by its noise, and by the share of its variance between people."""
+    centres = _means(features, people)
+    between, noise = centres.var(0), (features - centres).var(0) + 1e-6
+    reliability = between / (between + noise) + 1e-3
+    reliability = len(np.unique(people)) * reliability + DOUBT * reliability.mean()
+    return np.sqrt(reliability / reliability.mean() / noise)
+
+
+def _nearness(views: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
+    """[views, landmarks], from 0 to 1."""
+    return np.exp(-0.5 * ((views[:, None] - landmarks) ** 2).sum(2) / VIEW_WIDTH**2)
+
+
+def _means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each row's group's mean."""
+    _, index, counts = np.unique(groups, return_inverse=True, return_counts=True)
+    sums = np.zeros((len(counts), values.shape[1]))
+    np.add.at(sums, index, values)
+    return (sums / counts[:, None])[index]
