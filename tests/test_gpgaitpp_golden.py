@@ -1,6 +1,7 @@
 """GPGait++ against outputs of the original implementation. It runs on the GPU if there is one."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,9 +12,10 @@ from gaitprivacy.evaluate import protocols
 from gaitprivacy.hardware import Hardware
 from gaitprivacy.matching import distances
 from gaitprivacy.recognizers.gpgaitpp import descriptors, toolbox
-from gaitprivacy.recognizers.gpgaitpp.learning import load
+from gaitprivacy.recognizers.gpgaitpp.block import Block
 from gaitprivacy.recognizers.gpgaitpp.network import Network
 from gaitprivacy.recognizers.gpgaitpp.recognizer import GPGaitPlusPlus
+from gaitprivacy.recognizers.networks.body import normalise
 from gaitprivacy.training import loop
 from gaitprivacy.training.losses import cross_entropy, triplet
 from gaitprivacy.training.schedule import OneCycle
@@ -44,16 +46,16 @@ class Case:
         self.expected = np.load(golden / f"expected_{recipe.replace('-', '')}.npz")
         self.losses = scalars["losses"][recipe.replace("-", "")]
         self.state = load_file(golden / "weights.safetensors")
-        self.network = Network([16, 16, 32, 40], 24, 7, self.settings.mask, dropout=0)
+        self.network = Network(
+            partial(Block, dropout=0), [16, 16, 32, 40], 24, 7, self.settings.mask
+        )
         self.network.load_state_dict(toolbox.convert(self.state))
         self.network.to(DEVICE)
         self.labels = torch.from_numpy(self.inputs["train_labels"]).to(DEVICE)
 
     def normalised(self, name):
         points = torch.from_numpy(self.inputs[name][..., :2]).to(DEVICE)
-        return descriptors.normalise(
-            descriptors.upright(points) if self.settings.upright else points
-        )
+        return normalise(descriptors.upright(points) if self.settings.upright else points)
 
     def describe(self, name):
         return descriptors.describe(self.normalised(name))
@@ -138,8 +140,9 @@ def test_gradients_and_running_statistics(case):
 
 
 def test_first_updates_of_the_training_loop(case, tmp_path):
-    schedule = OneCycle(20, case.settings.learning_rate)
-    history = loop.train(case.network, case.terms, schedule, [20], 0, str(tmp_path))
+    learner = case.settings.model_copy(update={"iterations": 20}).learner()
+    optimizer, schedule = learner.optimizer(case.network), learner.schedule()
+    history = loop.train(case.network, optimizer, case.terms, schedule, [20], 0, str(tmp_path))
     totals = [sum(row["loss"] for row in history if row["iteration"] == i) for i in (1, 2, 3, 4)]
     close(np.array(totals), case.losses["first_4_losses_of_20_step_schedule"])
 
@@ -152,7 +155,7 @@ def test_schedule(scalars):
 
 
 def test_checkpoint_shapes_give_the_architecture(golden):
-    network = load(golden / "GPGait_PlusPlus-00000.pt", masked=True)
+    network = GPGaitPlusPlus().learner().load(golden / "GPGait_PlusPlus-00000.pt")
     expected = json.loads((golden / "config.json").read_text())["parameters"]
     assert sum(parameter.numel() for parameter in network.parameters()) == expected
 

@@ -12,20 +12,33 @@ from gaitprivacy import layout
 from gaitprivacy.errors import AuditError
 from gaitprivacy.hardware import Hardware
 from gaitprivacy.recognizers.base import TrainingSet
-from gaitprivacy.recognizers.gpgaitpp import descriptors
-from gaitprivacy.recognizers.gpgaitpp.network import Network
+from gaitprivacy.recognizers.gaitgraph2.recognizer import GaitGraph2
+from gaitprivacy.recognizers.gaittr.recognizer import GaitTR
+from gaitprivacy.recognizers.gpgait.recognizer import GPGait
 from gaitprivacy.recognizers.gpgaitpp.recognizer import GPGaitPlusPlus
-from gaitprivacy.recognizers.gpgaitpp.toolbox import read_toolbox_checkpoint
+from gaitprivacy.recognizers.networks import augment
+from gaitprivacy.recognizers.networks.weights import read_toolbox_checkpoint
 from gaitprivacy.simulate.settings import Cohort
 from gaitprivacy.simulate.walk import simulate_walk
 from gaitprivacy.training import layers, loop
-from gaitprivacy.training.batches import Sampler
+from gaitprivacy.training.batches import Sampler, even_windows
+from gaitprivacy.training.losses import contrastive
 from gaitprivacy.training.schedule import OneCycle
 from gaitprivacy.walks import Walk
 
 pytestmark = pytest.mark.usefixtures("here")
-TINY = {"widths": (8, 8, 8, 8), "embedding": 8, "batch_walks": 2, "frames": 6, "iterations": 6}
+MODELS = {
+    GPGaitPlusPlus: (8, 8, 8, 8),
+    GPGait: (8, 8, 12, 16),
+    GaitTR: (32, 32),
+    GaitGraph2: (8, 16, 32),
+}
+TINY = {"embedding": 8, "batch_people": 4, "batch_walks": 2, "frames": 6, "iterations": 6}
 CPU = Hardware(1, "cpu")
+
+
+def tiny(kind, **changes):
+    return kind(**{"widths": MODELS[kind]} | TINY | changes)
 
 
 def training_set(folder, people=3, seed=0):
@@ -45,7 +58,8 @@ def training_set(folder, people=3, seed=0):
     [((64, 64, 128, 256), 7, 4_901_651), ((64, 64, 128, 128, 256), 100, 5_940_043 + 486_400)],
 )
 def test_full_size_networks_have_the_published_parameter_counts(widths, classes, expected):
-    assert sum(p.numel() for p in Network(widths, 256, classes, True).parameters()) == expected
+    network = GPGaitPlusPlus(widths=widths).learner().build(classes)
+    assert sum(p.numel() for p in network.parameters()) == expected
 
 
 @pytest.mark.parametrize(
@@ -77,7 +91,7 @@ def test_dropout_and_augmentation_have_the_published_rates():
     kept = layers.dropout(torch.ones(100_000), 0.1)
     assert ((kept == 0).float().mean(), kept.mean()) == pytest.approx((0.1, 1), abs=0.005)
     points = torch.arange(17.0).mul(100)[:, None].expand(200, 50, 17, 2)
-    shift = descriptors.augment(points) - points
+    shift = augment.offset_joints(augment.swap_sides(points), 0.3) - points
     assert (shift[:, :, 5, 0] > 50).float().mean() == pytest.approx(0.1, abs=0.01)
     assert shift[:, 0, 0].std() == pytest.approx(0.3, abs=0.03)
     assert shift[:, :, 0].std(1).max() < 1e-6  # one offset for a whole walk
@@ -96,6 +110,38 @@ def test_batches_hold_ordered_windows_of_distinct_people():
     assert len(seen) == sum(lengths)
 
 
+def test_unordered_frames_repeat_only_in_short_walks():
+    sampler = Sampler([5, 20], np.array([0, 1]), 2, 1, 8, ordered=False)
+    draws = [sampler.draw(np.random.default_rng(seed)) for seed in range(50)]
+    short, long = (np.concatenate([rows[labels == i] for rows, labels in draws]) for i in (0, 1))
+    assert (set(short.ravel()), set(long.ravel())) == (set(range(5)), set(range(5, 25)))
+    assert all(len(set(row)) == 8 and (np.diff(row) < 0).any() for row in long)
+
+
+def test_batches_of_anyone_repeat_walks_only_if_there_are_too_few():
+    labels, random = np.array([0, 0, 0, 0, 1, 2]), np.random.default_rng(0)
+    rows, drawn = Sampler([1] * 6, labels, None, 6, 1).draw(random)
+    assert sorted(rows.ravel()) == list(range(6))
+    assert (drawn == labels[rows.ravel()]).all()
+    assert len(Sampler([1] * 6, labels, None, 20, 1).draw(random)[1]) == 20
+
+
+@pytest.mark.parametrize(
+    ("length", "starts"), [(8, [0]), (9, [0, 1]), (14, [0, 2, 4, 6]), (5, [0, 2])]
+)
+def test_even_windows_cover_a_walk(length, starts):
+    windows = even_windows(length, 8)
+    assert windows.tolist() == [[(start + i) % length for i in range(8)] for start in starts]
+
+
+def test_contrastive_loss_by_hand():
+    # The third has no positive. The first is as far from its positive as from the third.
+    features = torch.tensor([0.0, 0.01, -0.01]).view(3, 1, 1).requires_grad_()
+    loss = contrastive(features, torch.tensor([0, 0, 1]))
+    assert loss.item() == pytest.approx((np.log(2) + np.log(1 + np.exp(-1))) / 2)
+    assert torch.autograd.grad(loss, features)[0].isfinite().all()
+
+
 def weights(folder, iteration=6):
     return load_file(layout.checkpoint(folder, iteration))
 
@@ -104,8 +150,9 @@ def same(a, b):
     return all(torch.equal(a[key], b[key]) for key in a)
 
 
-def test_interrupted_training_ends_with_the_same_weights(monkeypatch):
-    model = GPGaitPlusPlus(**TINY, checkpoint_every=2)
+@pytest.mark.parametrize("kind", MODELS)
+def test_interrupted_training_ends_with_the_same_weights(kind, monkeypatch):
+    model = tiny(kind, checkpoint_every=2)
     unbroken = model.train(training_set("unbroken"), CPU)
     model.train(training_set("other-seed", seed=1), CPU)
     assert not same(weights("unbroken"), weights("other-seed"))
@@ -130,13 +177,14 @@ def test_interrupted_training_ends_with_the_same_weights(monkeypatch):
 
 def test_a_non_finite_loss_stops_training_without_a_checkpoint():
     network = torch.nn.Linear(1, 1)
+    optimizer, plan = torch.optim.Adam(network.parameters()), (OneCycle(1, 1), [1], 0, ".")
     with pytest.raises(AuditError, match="not finite at iteration 1"):
-        loop.train(network, lambda _: {"x": network.weight.sum() / 0}, OneCycle(1, 1), [1], 0, ".")
+        loop.train(network, optimizer, lambda _: {"x": network.weight.sum() / 0}, *plan)
     assert not list(Path().iterdir())
 
 
 def test_training_can_start_from_a_checkpoint_of_other_people():
-    GPGaitPlusPlus(**TINY).train(training_set("first"), CPU)
+    tiny(GPGaitPlusPlus).train(training_set("first"), CPU)
     start = {"checkpoint": layout.checkpoint("first", 6), "recipe": "casia-b"}
     GPGaitPlusPlus(**start, iterations=0).train(training_set("as-is", people=2), CPU)
     assert same(weights("first"), weights("as-is", 0))
@@ -144,6 +192,39 @@ def test_training_can_start_from_a_checkpoint_of_other_people():
     assert weights("on", 2)["head.classifier"].shape == (19, 8, 2)
     moved = (weights("on", 2)["head.projection"] - weights("first")["head.projection"]).abs().max()
     assert 0 < moved < 0.01
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_checkpoint_decides_the_widths_and_must_be_of_its_model(kind):
+    tiny(kind).train(training_set("first"), CPU)
+    start = {"checkpoint": layout.checkpoint("first", 6), "iterations": 0}
+    for other in MODELS:
+        model = other(**start, recipe=other().recipe)
+        if other is kind:
+            model.train(training_set("as-is"), CPU)
+            assert same(weights("first"), weights("as-is", 0))
+        else:
+            with pytest.raises(AuditError, match=f"not hold a whole {other.__name__} network"):
+                model.train(training_set("other"), CPU)
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_walk_is_embedded_as_it_would_be_alone(kind):
+    model, data = tiny(kind), training_set("model")
+    model.train(data, CPU)
+    lengths = 5, 12, 7, 6, 12, 9
+    walks = [Walk(w.joints[:n], w.times[:n]) for w, n in zip(data.walks, lengths, strict=True)]
+    untouched = [walk.joints.copy() for walk in walks]
+
+    def embed(walks):
+        return model.embedder(walks, CPU)(layout.checkpoint("model", 6))
+
+    together = embed(walks)
+    assert np.array_equal(together, embed(walks))
+    alone = np.concatenate([embed([walk]) for walk in walks])
+    np.testing.assert_allclose(together, alone, rtol=1e-4, atol=1e-3 * together.std(0).mean())
+    assert np.allclose(np.linalg.norm(together, axis=1), 1) == model.unit
+    assert all(map(np.array_equal, untouched, (walk.joints for walk in walks)))
 
 
 class Payload:
@@ -164,5 +245,5 @@ def test_old_checkpoints_load_and_none_of_their_code_runs():
     torch.save({"model": {"head.fc_bin": torch.ones(2)}} | extras, "old.pt")
     with pytest.raises(pickle.UnpicklingError):
         torch.load("old.pt", weights_only=True)
-    assert read_toolbox_checkpoint(Path("old.pt"))["head.projection"].tolist() == [1, 1]
+    assert read_toolbox_checkpoint(Path("old.pt"))["head.fc_bin"].tolist() == [1, 1]
     assert not Path("ran").exists()

@@ -1,5 +1,6 @@
 """Random batches for training, and padded ones for evaluation."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,28 +14,55 @@ BATCH_FRAMES = {"cpu": 600, "cuda": 8000}
 
 
 class Sampler:
-    """Draws some people, some walks of each, and a window of each walk."""
+    """Draws some people, some walks of each, and some frames of each walk.
+
+    With `people` None, the walks are drawn from everyone's at once. The frames are a window if
+    `ordered`, otherwise any, in any order. Walks and frames repeat only if there are too few.
+    """
 
     def __init__(
-        self, lengths: Sequence[int], labels: np.ndarray, people: int, walks: int, frames: int
+        self,
+        lengths: Sequence[int],
+        labels: np.ndarray,
+        people: int | None,
+        walks: int,
+        frames: int,
+        ordered: bool = True,
     ) -> None:
         self.lengths, self.labels = np.array(lengths), labels
         self.starts = np.cumsum(self.lengths) - self.lengths
-        self.by_person = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-        self.people, self.walks, self.frames = people, walks, frames
+        groups = labels if people else np.zeros_like(labels)
+        self.pools = [np.flatnonzero(groups == group) for group in np.unique(groups)]
+        self.people, self.walks, self.frames, self.ordered = people or 1, walks, frames, ordered
 
     def draw(self, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Rows [batch, frames] of all walks joined end to end, and labels [batch]."""
-        people = random.choice(len(self.by_person), self.people, replace=False)
-        pools = [self.by_person[person] for person in people]
-        chosen = np.concatenate(
-            [random.choice(pool, self.walks, replace=len(pool) < self.walks) for pool in pools]
-        )
+        pools = [self.pools[i] for i in _some(random, len(self.pools), self.people)]
+        chosen = np.concatenate([pool[_some(random, len(pool), self.walks)] for pool in pools])
         lengths = self.lengths[chosen]
-        tiled = lengths * -(-self.frames // lengths)  # short walks repeat
-        first = random.integers(0, tiled - self.frames, endpoint=True)
-        frames = (first[:, None] + np.arange(self.frames)) % lengths[:, None]
+        if self.ordered:
+            first = random.integers(0, _last_start(lengths, self.frames), endpoint=True)
+            frames = (first[:, None] + np.arange(self.frames)) % lengths[:, None]
+        else:
+            frames = np.stack([_some(random, length, self.frames) for length in lengths])
         return self.starts[chosen, None] + frames, self.labels[chosen]
+
+
+def even_windows(length: int, frames: int) -> Tensor:
+    """Rows [windows, frames] of a walk: the first and the last window that training can draw,
+    and others evenly between them, at most a quarter of a window apart."""
+    last = int(_last_start(np.array(length), frames))
+    starts = torch.linspace(0, last, math.ceil(last / max(frames // 4, 1)) + 1).round().long()
+    return (starts[:, None] + torch.arange(frames)) % length
+
+
+def _last_start(lengths: np.ndarray, frames: int) -> np.ndarray:
+    """Where the last window of each walk begins. A short walk repeats until one fits."""
+    return lengths * -(-frames // lengths) - frames
+
+
+def _some(random: np.random.Generator, available: int, count: int) -> np.ndarray:
+    return random.choice(available, count, replace=available < count)
 
 
 class Padded(NamedTuple):

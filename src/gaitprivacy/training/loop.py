@@ -18,7 +18,6 @@ from gaitprivacy.files import atomic
 from gaitprivacy.progress import progress
 from gaitprivacy.training.schedule import OneCycle
 
-WEIGHT_DECAY = 2e-5
 LOSS_POINTS = 200  # in the recorded curve
 
 log = logging.getLogger(__name__)
@@ -26,6 +25,7 @@ log = logging.getLogger(__name__)
 
 def train(
     network: nn.Module,
+    optimizer: torch.optim.Optimizer,
     losses: Callable[[np.random.Generator], dict[str, Tensor]],
     schedule: OneCycle,
     checkpoints: list[int],
@@ -33,7 +33,6 @@ def train(
     folder: str,
 ) -> list[dict[str, Any]]:
     """Minimises the sum of the terms that `losses` gives for a batch; returns their curves."""
-    optimizer = torch.optim.Adam(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
     resume = Path(folder, "resume.pt")
     done, history = 0, []
     if resume.exists():
@@ -73,7 +72,7 @@ def train(
 
 
 def _update(
-    optimizer: torch.optim.Adam, loss: Tensor, rate: float, momentum: float, iteration: int
+    optimizer: torch.optim.Optimizer, loss: Tensor, rate: float, momentum: float, iteration: int
 ) -> None:
     group = optimizer.param_groups[0]
     group["lr"], group["betas"] = rate, (momentum, 0.999)

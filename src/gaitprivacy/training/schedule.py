@@ -1,4 +1,4 @@
-"""The three-phase one-cycle schedule, as a function of the step, so that resuming is exact."""
+"""The one-cycle schedule, as a function of the step, so that resuming is exact."""
 
 import math
 from dataclasses import dataclass
@@ -8,18 +8,23 @@ from dataclasses import dataclass
 class OneCycle:
     steps: int
     peak: float
-    rising: float = 0.475  # the share of the steps in which the rate rises, and then falls
+    rising: float = 0.475  # the share of the steps in which the rate rises
+    first: float = 1e-2  # the first and the last rate, as shares of the peak
+    last: float = 1e-6
+    three_phase: bool = True  # whether it falls as it rose, and only then to the last rate
 
     def at(self, step: int) -> tuple[float, float]:
         """The learning rate and Adam's β₁ for an update, counted from 0."""
-        low, top = self.peak / 100, self.rising * self.steps - 1
+        first, last = self.peak * self.first, self.peak * self.last
+        top, end = self.rising * self.steps - 1, self.steps - 1
         if step <= top:
             share = step / top if top else 1
-            return _ease(low, self.peak, share), _ease(0.95, 0.85, share)
-        if step <= 2 * top:
-            share = (step - top) / top
+            return _ease(first, self.peak, share), _ease(0.95, 0.85, share)
+        bottom, low = (2 * top, first) if self.three_phase else (end, last)
+        if step <= bottom:
+            share = (step - top) / (bottom - top)
             return _ease(self.peak, low, share), _ease(0.85, 0.95, share)
-        return _ease(low, self.peak / 1e6, (step - 2 * top) / (self.steps - 1 - 2 * top)), 0.95
+        return _ease(low, last, (step - bottom) / (end - bottom)), 0.95
 
 
 def _ease(start: float, end: float, share: float) -> float:

@@ -5,10 +5,9 @@ import math
 import torch
 from torch import Tensor
 
-from gaitprivacy.skeleton import HIPS, MIRROR, SHOULDERS
+from gaitprivacy.recognizers.networks.body import bones, midpoint
+from gaitprivacy.skeleton import HIPS, SHOULDERS
 
-BODY_HEIGHT = 225
-PARENT = [5, 0, 0, 1, 2, 0, 0, 5, 6, 7, 8, 5, 6, 11, 12, 13, 14]
 # The two points between which each joint's angle is taken. End joints have only the first.
 FIRST = [1, 0, 4, 1, 2, 7, 8, 5, 10, 7, 8, 5, 6, 11, 12, 13, 14]
 SECOND = [2, 3, 0, -1, -1, 11, 12, 9, 6, -1, -1, 13, 14, 15, 16, -1, -1]
@@ -17,27 +16,14 @@ ENDS = [joint for joint, second in enumerate(SECOND) if second < 0]
 
 def upright(points: Tensor) -> Tensor:
     """Turns [..., 17, 2] about the neck until the spine is vertical."""
-    neck = _midpoint(points, SHOULDERS)
-    dx, dy = (_midpoint(points, HIPS) - neck).unbind(-1)
+    neck = midpoint(points, SHOULDERS)
+    dx, dy = (midpoint(points, HIPS) - neck).unbind(-1)
     angle = torch.where(dy == 0, 0, torch.atan(dx / dy))
     u, w = (points - neck).unbind(-1)
     u = u * angle.cos() - w * angle.sin()
     # The new u, not the old: this is no true rotation, but published weights were trained on it.
     w = u * angle.sin() + w * angle.cos()
     return neck + torch.stack([u, w], -1)
-
-
-def normalise(points: Tensor) -> Tensor:
-    """Puts the neck of [..., 17, 2] at the origin, and scales to a fixed height."""
-    y = points[..., 1:]
-    height = y.amax(-2, keepdim=True) - y.amin(-2, keepdim=True)
-    return (BODY_HEIGHT / height) * (points - _midpoint(points, SHOULDERS))
-
-
-def augment(points: Tensor) -> Tensor:
-    """[N, T, 17, 2]: swaps left and right in a tenth of the frames, and offsets each joint."""
-    swap = torch.rand(*points.shape[:2], 1, 1, device=points.device) < 0.1
-    return torch.where(swap, points[:, :, MIRROR], points) + 0.3 * torch.randn_like(points[:, :1])
 
 
 def describe(points: Tensor) -> Tensor:
@@ -49,10 +35,6 @@ def describe(points: Tensor) -> Tensor:
     )
     cosine = ((a**2 + b**2 - opposite**2) / (2 * a * b)).clamp(-1, 1)
     angle = torch.where(a * b == 0, math.pi, math.pi - cosine.acos())
-    channels = torch.cat([points, points - points[..., PARENT, :], angle[..., None]], -1)
+    channels = torch.cat([points, bones(points), angle[..., None]], -1)
     # Only a skeleton of no height gives NaN, and `walks` admits none.
     return channels.nan_to_num(0, 0, 0).float()
-
-
-def _midpoint(points: Tensor, joints: list[int]) -> Tensor:
-    return points[..., joints, :].mean(-2, keepdim=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from gaitprivacy.skeleton import EDGES, HEAD, JOINTS, LEFT_ARM, LEFT_LEG, RIGHT_ARM, RIGHT_LEG
+from gaitprivacy.skeleton import HEAD, JOINTS, LEFT_ARM, LEFT_LEG, RIGHT_ARM, RIGHT_LEG
 
 HOPS = 3  # a joint itself, its neighbours and theirs
 ARMS, LEGS = LEFT_ARM + RIGHT_ARM, LEFT_LEG + RIGHT_LEG
@@ -41,16 +41,6 @@ class Graph:
         for part in self.parts(partition):
             mask[torch.tensor(part)[:, None], part] = 1
         return mask
-
-    def adjacency(self) -> Tensor:
-        """[hops, source, target]. Over all hops, the weights into a target sum to 1."""
-        step = torch.eye(self.size)
-        for i, j in EDGES:
-            if min(i, j) >= self.first:
-                step[i - self.first, j - self.first] = step[j - self.first, i - self.first] = 1
-        within = torch.stack([(step.matrix_power(hops) > 0).float() for hops in range(HOPS)])
-        exactly = within.diff(dim=0, prepend=torch.zeros_like(within[:1]))
-        return exactly / within[-1].sum(0)
 
 
 FULL = Graph(0, ("halves", "arms_and_rest", "thirds", "whole"))

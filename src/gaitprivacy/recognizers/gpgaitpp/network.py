@@ -1,41 +1,49 @@
-"""The GPGait++ network: three streams of blocks, pooled into 19 body parts."""
+"""The network of GPGait and GPGait++: three streams of blocks, pooled into 19 body parts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
-from gaitprivacy.recognizers.gpgaitpp.block import Block
-from gaitprivacy.recognizers.gpgaitpp.graph import FULL, HEADLESS, Graph
+from gaitprivacy.recognizers.gpgaitpp.graph import FULL, HEADLESS, HOPS, Graph
+from gaitprivacy.recognizers.networks.body import adjacency
 from gaitprivacy.training.head import PartHead
-from gaitprivacy.training.layers import Norm
+from gaitprivacy.training.layers import JointNorm
 
 TRUNK_BLOCKS = 3
+
+MakeBlock = Callable[[int, int, Tensor, Tensor], nn.Module]  # inputs, outputs, adjacency, mask
 
 
 class Stream(nn.Module):
     def __init__(
-        self, graph: Graph, channels: int, widths: Sequence[int], masked: bool, dropout: float
+        self,
+        graph: Graph,
+        channels: int,
+        block: MakeBlock,
+        widths: Sequence[int],
+        trunk: int,
+        masked: bool,
     ) -> None:
         super().__init__()
 
         def blocks(sizes: Sequence[int], partition: str) -> nn.ModuleList:
             mask = graph.mask(partition if masked else "whole")
             return nn.ModuleList(
-                Block(a, b, graph.adjacency(), mask, dropout) for a, b in pairwise(sizes)
+                block(a, b, adjacency(HOPS, graph.first), mask) for a, b in pairwise(sizes)
             )
 
-        self.input_norm = Norm(graph.size * channels)
-        self.trunk = blocks([channels, *widths[:TRUNK_BLOCKS]], "limbs")
+        self.input_norm = JointNorm(graph.size, channels)
+        self.trunk = blocks([channels, *widths[:trunk]], "limbs")
         self.branches = nn.ModuleDict(
-            {name: blocks(widths[TRUNK_BLOCKS - 1 :], name) for name in graph.branches}
+            {name: blocks(widths[trunk - 1 :], name) for name in graph.branches}
         )
         self.parts = {name: graph.parts(name) for name in graph.branches}
 
     def forward(self, x: Tensor, present: Tensor | None) -> list[Tensor]:
         """[N, T, V, C] → one [N, width] vector for each part."""
-        x = self.input_norm(x.flatten(2)).view(x.shape)
+        x = self.input_norm(x)
         for block in self.trunk:
             x = block(x, present)
         vectors = []
@@ -55,16 +63,17 @@ class Stream(nn.Module):
 class Network(nn.Module):
     def __init__(
         self,
+        block: MakeBlock,
         widths: Sequence[int],
         embedding: int,
         classes: int,
         masked: bool,
-        dropout: float = 0.1,
+        trunk: int = TRUNK_BLOCKS,
     ) -> None:
         super().__init__()
-        self.pose = Stream(FULL, 2, widths, masked, dropout)
-        self.bone = Stream(FULL, 2, widths, masked, dropout)
-        self.angle = Stream(HEADLESS, 1, widths, masked, dropout)
+        self.pose = Stream(FULL, 2, block, widths, trunk, masked)
+        self.bone = Stream(FULL, 2, block, widths, trunk, masked)
+        self.angle = Stream(HEADLESS, 1, block, widths, trunk, masked)
         streams = self.pose, self.bone, self.angle
         parts = sum(len(parts) for stream in streams for parts in stream.parts.values())
         self.head = PartHead(widths[-1], embedding, parts, classes)

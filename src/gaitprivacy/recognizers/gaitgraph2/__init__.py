@@ -1,0 +1,1 @@
+"""GaitGraph2 (Teepe et al., CVPR Workshops 2022), written from its description."""

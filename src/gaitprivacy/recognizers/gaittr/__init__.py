@@ -1,0 +1,1 @@
+"""GaitTR (arXiv:2204.03873), written from its description."""

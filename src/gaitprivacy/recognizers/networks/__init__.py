@@ -1,0 +1,1 @@
+"""What all networks on poses share: settings, training, embedding and weight files."""

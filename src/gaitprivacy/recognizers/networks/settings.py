@@ -1,0 +1,102 @@
+"""The settings that every network on poses has. Omitted ones come from the recipe and the size."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from gaitprivacy.files import sha256
+from gaitprivacy.recognizers.base import Outcome, Recognizer, TrainingSet
+
+if TYPE_CHECKING:
+    from numpy import ndarray
+
+    from gaitprivacy.hardware import Hardware
+    from gaitprivacy.recognizers.networks.learner import Learner
+    from gaitprivacy.walks import Walk
+
+Several = Annotated[int, Field(ge=2)]
+
+
+class PoseNetwork(Recognizer):
+    gpu = True
+    recipes: ClassVar[dict[str, dict[str, Any]]] = {}  # what each changes in the defaults
+    small: ClassVar[dict[str, Any]]  # what `size: small` changes in the recipe
+    unstored: ClassVar[tuple[str, ...]] = ()  # settings that weights depend on and do not show
+
+    size: Literal["full", "small"] = "full"
+    iterations: NonNegativeInt = 40_000
+    checkpoint_every: PositiveInt = 1000
+    checkpoint: str | None = None
+    """Weights to start from: FastPoseGait's .pt or this product's .safetensors. The file decides
+    the widths. With `iterations: 0` it is evaluated as it is."""
+
+    batch_people: Several | None = 4
+    """A batch holds everyone if there are fewer people, and models.csv says so. With `null`, it is
+    `batch_walks` walks of anyone."""
+    batch_walks: Several
+    frames: PositiveInt = 60
+    learning_rate: PositiveFloat = 0.001
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        if given.get("checkpoint") and not ("recipe" in given or set(cls.unstored) <= set(given)):
+            names = " and ".join(f"`{name}`" for name in cls.unstored)
+            raise ValueError(
+                f"a checkpoint does not store {names}, and a wrong value lowers accuracy "
+                f"silently. Give {names}, or the `recipe` that it was trained with"
+            )
+        size = cls.small if given.get("size") == "small" else {}
+        return cls.recipes.get(str(given.get("recipe")), {}) | size | given
+
+    @model_validator(mode="after")
+    def _has_something_to_run(self) -> Self:
+        if self.checkpoint and not Path(self.checkpoint).is_file():
+            raise ValueError(
+                f"{self.checkpoint} is no file; give a path from the working directory"
+            )
+        if not self.checkpoint and not self.iterations:
+            raise ValueError("an untrained network recognizes nobody; raise `iterations`")
+        return self
+
+    @abstractmethod
+    def learner(self) -> Learner:
+        """The model's code, imported only now."""
+
+    @property
+    def learns(self) -> bool:
+        return self.iterations > 0
+
+    def checkpoints(self) -> list[int]:
+        return [
+            *range(self.checkpoint_every, self.iterations, self.checkpoint_every),
+            self.iterations,
+        ]
+
+    def key(self) -> object:
+        return self, self.checkpoint and sha256(self.checkpoint)
+
+    def train(self, data: TrainingSet, hardware: Hardware) -> Outcome:
+        return self.learner().train(data, hardware.torch_device())
+
+    def embedder(self, walks: list[Walk], hardware: Hardware) -> Callable[[str], ndarray]:
+        return self.learner().embedder(walks, hardware.torch_device())
+
+
+class PixelNetwork(PoseNetwork):
+    """A network that was published with positions in pixels as its input."""
+
+    unstored = ("normalise",)
+
+    normalise: bool = False
+    """Centres and scales each skeleton first, as GPGait does. This is not the published model, but
+    with few training people it keeps the network from learning where each of them walked."""
+    augment: bool = True
+    embedding: PositiveInt = 128
