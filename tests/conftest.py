@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from scene import Scene
 
 ROOT = Path(__file__).parents[1]
 
@@ -26,3 +27,8 @@ def here(tmp_path, monkeypatch):
     """An empty working directory."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(scope="session")
+def scene(tmp_path_factory):
+    return Scene(tmp_path_factory.mktemp("frames"))

@@ -7,6 +7,7 @@ from builders import person, poses_of
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gaitprivacy.formats.exposure import Exposure
 from gaitprivacy.pair.coverage import count_frames
 from gaitprivacy.pair.displacement import measure, summarize
 from gaitprivacy.pairing import pair_frames
@@ -73,13 +74,14 @@ def test_another_size_and_rate_pair_by_time():
 def test_videos_of_unequal_length_are_not_paired():
     original = poses_of(person(ALL))
     anonymized = follow_walker(poses_of(person(range(25)), frames=25), original)
-    row = count_frames(original, anonymized, pair_frames(original, anonymized, False), False)
+    row = count_frames(original, anonymized, pair_frames(original, anonymized, False), Exposure([], unmeasured="x"), False)
     assert (row["paired_frames"], row["dropped_unaligned"], row["anonymized_used_frames"]) == (
         0,
         40,
         25,
     )
     assert "differ in length" in row["note"]
+    assert "exposed_frames" not in row
 
 
 def test_no_poses_give_no_statistics_rather_than_zeros():

@@ -9,6 +9,7 @@ from gaitprivacy.errors import AuditError
 from gaitprivacy.planning.plan import plan_jobs
 from gaitprivacy.study.document import Document
 from gaitprivacy.study.load import load_study, parse_study
+from gaitprivacy.study.notices import notices
 from gaitprivacy.study.recordings import list_clips
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -37,7 +38,7 @@ def typed(old="", new=""):
 
 
 def test_unquoted_ids_stay_as_typed():
-    found = typed().splits["open"]
+    found = typed().splits["open"][0]
     assert {clip.subject for clip in found.train} == {"001", "008"}
     assert {clip.subject for clip in found.tests["unseen"].gallery} == {"010", "1e3", "no"}
 
@@ -108,6 +109,35 @@ def test_the_same_footage_under_two_ids_is_refused():
         load_study([study])
 
 
+def test_folds_test_everyone_once_and_never_train_on_them():
+    people = [f"{number:02}" for number in range(1, 8)]
+    study = placeholder_study(people, splits={"cv": {"folds": 3, "gallery": "a", "probe": ["b"]}})
+    folds = load_study([study]).splits["cv"]
+    assert sorted(name for fold in folds for name in fold.tests["pooled"].people) == people
+    for fold in folds:
+        assert {clip.subject for clip in fold.train} == set(people) - set(fold.tests["pooled"].people)
+    with pytest.raises(AuditError, match=r"splits\.cv\.folds: 7 people leave fewer than two"):
+        load_study([study], {"splits": {"cv": {"folds": 4}}})
+
+
+@pytest.mark.parametrize(
+    ("people", "probe", "expected"),
+    [(20, ["b", "c"], ""), (19, ["b", "c"], "Only 19 people"), (20, ["b"], "only 1 independent")],
+)
+def test_a_cohort_too_small_to_clear_is_announced(people, probe, expected):
+    splits = {"cv": {"folds": 2, "gallery": ["a"], "probe": probe}}
+    found = "".join(notices(load_study([placeholder_study(list(map(str, range(people))), splits=splits)])))
+    assert expected in found
+    assert ("too small ever to be cleared" in found) == bool(expected)
+
+
+def test_gallery_and_probes_from_one_video_are_announced_as_a_shortcut():
+    rows = [f"{s},{scene},1,{s}.mp4,{span}" for s in "1234" for scene, span in (("a", "0,50"), ("b", "51,80"))]
+    Path("walks.csv").write_text("\n".join(["subject,scene,sequence,path,first_frame,last_frame", *rows]))
+    study = placeholder_study(recordings="walks.csv", splits={"open": split("12", "34")})
+    assert any("has a shortcut" in notice for notice in notices(load_study([study])))
+
+
 def test_all_missing_files_are_listed_at_once():
     vendor = {"method": "precomputed", "path": "vendor/{subject}-{scene}-{sequence}.mp4"}
     with pytest.raises(AuditError) as error:
@@ -146,8 +176,8 @@ def test_the_industrial_preset_has_the_published_splits():
             for heading in range(0, 181, 18):
                 Path(f"videos/original/{subject:02}/{scene}/{heading}.mp4").touch()
     splits = load_study([installation.PRESETS / "industrial.yaml"]).splits
-    assert [len(each.train) for each in splits.values()] == [7 * 66, 7 * 44]
-    probes = [len(test.probes) for each in splits.values() for test in each.tests.values()]
+    assert [len(each.train) for (each,) in splits.values()] == [7 * 66, 7 * 44]
+    probes = [len(test.probes) for (each,) in splits.values() for test in each.tests.values()]
     assert probes == [3 * 55, 7 * 22, 3 * 22, 10 * 22]
 
 

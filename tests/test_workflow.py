@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from browser import inspect
 from builders import encode, save_study
 from workflow import TINY_NETWORK, snakemake, table, tiny_study
 
@@ -61,17 +62,34 @@ def test_a_clip_against_itself_has_zero_displacement(audit):
     )
 
 
-def test_every_checkpoint_is_evaluated_in_every_cell(audit):
-    rows = table(audit, "accuracy", recognizer="net", scene="all")
-    cells = {
-        (r["train_domain"], r["gallery_domain"], r["probe_domain"], r["iteration"]) for r in rows
-    }
-    assert len(cells) == len(rows)
-    sides = [("original", "original"), ("blur", "blur"), ("original", "blur")]
-    assert cells >= {
-        (model, *side, i) for model in ("original", "blur") for side in sides for i in "36"
-    }
+@pytest.mark.parametrize("iteration", ["3", "6"])
+def test_every_checkpoint_is_evaluated_in_every_attack(audit, iteration):
+    rows = table(audit, "accuracy", recognizer="net", scene="all", iteration=iteration)
+    cells = [(r["attack"], r["train_domain"], r["gallery_domain"], r["probe_domain"]) for r in rows]
+    assert sorted(cell for cell in cells if not re.search("copy|black", str(cell))) == [
+        ("control", "original", "original", "original"),
+        ("informed", "original", "blur", "blur"),
+        ("linking", "original+blur", "original", "blur"),
+        ("naive", "original", "original", "blur"),
+        ("retrained", "blur", "blur", "blur"),
+        ("transfer", "blur", "original", "original"),
+    ]
     assert len(list(audit.glob("results/models/net/original/**/*.safetensors"))) == 2  # one model
+
+
+def test_the_verdict_weighs_every_attack_at_its_last_checkpoint(audit):
+    rows = table(audit, "attacks", anonymizer="blur")
+    assert {row["recognizer"] for row in rows} == {"linear", "net", "path", "fusion"}
+    assert len(rows) == 4 * 4 * 2
+    (informed,) = table(audit, "attacks", anonymizer="blur", recognizer="net", attack="informed", centred="False")
+    assert informed["rank1"] == final(audit, "original", "blur", "blur", recognizer="net")["rank1"]
+    assert [row["verdict"] for row in table(audit, "verdicts")] == ["inconclusive"] * 3
+
+
+def test_exposure_is_measured_for_every_anonymizer(audit):
+    for name, exposed in (("copy", "12"), ("blur", "0"), ("black", "0")):
+        assert {row["exposed_frames"] for row in table(audit, "coverage", anonymizer=name)} == {exposed}
+        assert (audit / f"results/contact-sheets/{name}.jpg").stat().st_size > 10_000
 
 
 def test_a_copy_is_recognized_exactly_as_the_original(audit):
@@ -104,7 +122,32 @@ def test_the_report_stands_alone(audit):
     assert str(audit) not in page
     sources = re.findall(r'(?:src|href)="(.{0,22})', page)
     assert set(sources) == {"data:image/png;base64,"}
-    assert len(sources) == len(list(audit.glob("results/figures/**/*.png"))) >= 10
+    for ending in ("png", "pdf"):
+        assert len(sources) == len(list(audit.glob(f"results/figures/**/*.{ending}"))) >= 10
+    assert all(path.with_suffix(".csv").exists() for path in audit.glob("results/figures/**/*.pdf"))
+    text = re.sub(r'src="[^"]*"', "", page) + (audit / "results/tables/verdicts.csv").read_text()
+    assert not re.search("anonymous|compliant", text, re.IGNORECASE)
+    assert not re.search(r"\b0[1-4]\b", re.sub(r"nm-0\d|\.0\d|-0\d", "", text))  # subject ids
+
+
+@pytest.mark.parametrize("size", ["1280,900", "500,1400"])
+def test_the_first_screen_in_a_browser(audit, tmp_path, size):
+    script = """{
+        title: document.querySelector("h1").textContent,
+        scripts: document.scripts.length,
+        broken: [...document.images].filter(image => !image.naturalWidth).length,
+        verdicts: [...document.querySelectorAll("#first .verdict")].map(e => e.textContent),
+        fits: document.querySelector("#first img").getBoundingClientRect().bottom <= innerHeight,
+        sideways: document.documentElement.scrollWidth > innerWidth,
+    }"""
+    assert inspect(audit / "results/report.html", script, tmp_path, size) == {
+        "title": HOSTILE,
+        "scripts": 1,  # the question itself
+        "broken": 0,
+        "verdicts": ["inconclusive"] * 3,
+        "fits": True,
+        "sideways": False,
+    }
 
 
 def test_each_job_has_a_log(audit):
@@ -124,13 +167,8 @@ def jobs(output):
 
 def test_a_result_file_as_target_is_never_stale(audit):
     output = snakemake(audit, "-n", "results/report.html", "--config", "seeds=[1]")
-    assert jobs(output) == {
-        "train": "8",
-        "evaluate": "8",
-        "tabulate": "1",
-        "report": "1",
-        "total": "19",
-    }
+    expected = {"train": "21", "evaluate": "21", "judge": "1", "tabulate": "1", "report": "1"}
+    assert jobs(output) == expected | {"total": "46"}
 
 
 @pytest.fixture
@@ -153,8 +191,15 @@ def test_forcing_a_rule_really_reruns_it(copy):
     assert result.stat().st_mtime_ns > before
 
 
+def test_the_report_shows_people_only_when_asked(copy):
+    snakemake(copy, "--config", "report={names: true, frames: true}")
+    page = (copy / "results/report.html").read_text()
+    assert page.count("data:image/jpeg") == 3
+    assert "Treat it as personal data" in page
+
+
 def test_common_run_trims_each_pair_and_keeps_the_whole_originals(copy):
-    save_study(tiny_study(anonymizers=ANONYMIZERS, pairing="common-run"), copy / "study.yaml")
+    save_study(tiny_study(anonymizers=ANONYMIZERS, pairing="common-run", attacks=["informed"]), copy / "study.yaml")
     snakemake(copy)
     clips = {
         row["paired_with"]: row["clips"] for row in table(copy, "models", train_domain="original")

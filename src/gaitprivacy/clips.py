@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 ORIGINAL = "original"  # the domain of the recordings; every other domain is an anonymizer
+DELIVERED = "delivered"  # the recordings' domain when they are anonymized already
 
 
 @dataclass(frozen=True, slots=True)

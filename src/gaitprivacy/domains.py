@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gaitprivacy import layout
-from gaitprivacy.clips import ORIGINAL, Clip
+from gaitprivacy.clips import DELIVERED, ORIGINAL, Clip
 from gaitprivacy.video.source import Camera, Source
 
 
@@ -19,6 +19,11 @@ class Domain:
     pattern: str | None = None  # for videos that were anonymized elsewhere
 
     @property
+    def is_recorded(self) -> bool:
+        """Whether its videos are the sheet's own."""
+        return self.name in (ORIGINAL, DELIVERED)
+
+    @property
     def is_cut_by_time(self) -> bool:
         """Whether its videos are whole recordings, from which the original's span is cut."""
         return self.pattern is not None and "{stem}" in self.pattern
@@ -29,11 +34,11 @@ class Domain:
             return self.pattern.format(
                 subject=clip.subject, scene=clip.scene, sequence=clip.sequence, stem=stem
             )
-        return clip.path if self.name == ORIGINAL else layout.video(self.name, clip)
+        return clip.path if self.is_recorded else layout.video(self.name, clip)
 
     def source(self, clip: Clip, seconds: tuple[float, float] | None = None) -> Source:
         """`seconds` is the original clip's span in its recording."""
-        frames = (clip.first_frame, clip.last_frame) if self.name == ORIGINAL else (0, None)
+        frames = (clip.first_frame, clip.last_frame) if self.is_recorded else (0, None)
         is_part = clip.first_frame > 0 or clip.last_frame is not None
         seconds = seconds if self.is_cut_by_time and is_part else None
         return Source(self.path(clip), *frames, seconds, self.camera, self.folder_fps)

@@ -26,6 +26,18 @@ def truth(kind: str, clip: Clip) -> str:
     return f"results/truth/{kind}/{clip.id}.parquet"
 
 
+def exposure(anonymizer: str, clip: Clip) -> str:
+    return f"results/exposure/{anonymizer}/{clip.id}.json"
+
+
+def contact_sheet(anonymizer: str) -> str:
+    return f"results/contact-sheets/{anonymizer}.jpg"
+
+
+def model(name: str) -> str:
+    return f"results/models/{name}"
+
+
 def table(name: str) -> str:
     return f"results/tables/{name}.csv"
 

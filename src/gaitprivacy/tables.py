@@ -8,22 +8,34 @@ from typing import Any
 
 Row = dict[str, Any]
 
+ALL = "all"  # in place of a scene or a view
+
 _MODEL = "recognizer seed train_domain paired_with"
+_ATTACK = "split test anonymizer recognizer attack centred"
 COLUMNS = {
     name: columns.split()
     for name, columns in {
+        "verdicts": "anonymizer split test verdict attack rank1 low high chance control p"
+        " signal_left signal_left_by_shuffles people blocks shortcut reason remedy",
+        "attacks": f"{_ATTACK} train_domain gallery_domain probe_domain rank1 low high chance"
+        " lowest_seed highest_seed person_map eer tar_at_1_percent_far"
+        " people blocks probes lost_probes",
+        "ranks": f"{_ATTACK} rank accuracy chance",
+        "people": f"{_ATTACK} subject scene rank1 chance probes named",
+        "accuracy": "split test recognizer seed iteration train_domain gallery_domain"
+        " probe_domain scene rank1 chance probes lost_probes people permuted map minp"
+        " attack paired_with note",
+        "views": f"split test {_MODEL} gallery_domain probe_domain attack"
+        " probe_view gallery_view rank1 chance probes",
         "displacement": "anonymizer keypoint mean median mad frames"
         " mean_relative median_relative mad_relative swap_rate",
         "coverage": "anonymizer subject scene sequence frames exposed_frames paired_frames"
-        " dropped_unaligned dropped_no_original_pose dropped_no_anonymized_pose"
-        " dropped_outside_common_run original_pose_frames original_used_frames"
-        " anonymized_frames anonymized_pose_frames anonymized_used_frames note",
-        "accuracy": "split test recognizer seed iteration train_domain gallery_domain"
-        " probe_domain scene rank1 chance probes lost_probes people permuted map minp"
-        " paired_with note",
-        "loss": f"split {_MODEL} iteration term loss",
-        "models": f"split {_MODEL} people clips lost_clips device folder note",
-        "splits": "split test role subject scene sequence",
+        " longest_exposure dropped_unaligned dropped_no_original_pose dropped_no_anonymized_pose"
+        " dropped_outside_common_run original_pose_frames original_used_frames anonymized_frames"
+        " anonymized_pose_frames anonymized_used_frames anonymized_garbled_frames note",
+        "loss": f"split fold {_MODEL} iteration term loss",
+        "models": f"split fold {_MODEL} people clips lost_clips device folder note",
+        "splits": "split fold test role subject scene sequence",
     }.items()
 }
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
@@ -39,9 +51,9 @@ def read_rows(path: str) -> dict[str, list[Row]]:
     return json.loads(Path(path).read_bytes())
 
 
-def write_table(path: Path, name: str, rows: Iterable[Row]) -> None:
+def write_table(path: Path, columns: list[str], rows: Iterable[Row]) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, COLUMNS[name], lineterminator="\n")
+        writer = csv.DictWriter(file, columns, lineterminator="\n")
         writer.writeheader()
         writer.writerows({column: _cell(value) for column, value in row.items()} for row in rows)
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from gaitprivacy.anonymize.base import Anonymizer
+    from gaitprivacy.attacks import Attack
     from gaitprivacy.cache import Entry
     from gaitprivacy.clips import Clip
     from gaitprivacy.detect.settings import BackgroundSubtraction
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from gaitprivacy.recognizers.base import Recognizer
     from gaitprivacy.simulate.settings import Cohort
     from gaitprivacy.study.model import Study
-    from gaitprivacy.study.splits import SplitClips, TestClips
+    from gaitprivacy.study.splits import Fold, TestClips
     from gaitprivacy.yolo.settings import MaskModel, PoseModel
 
     Work = list[tuple[Clip, Entry]]
@@ -49,8 +50,23 @@ class AnonymizeTask:
 
 
 @dataclass(frozen=True)
+class ExposeTask:
+    domain: Domain
+    originals: Domain
+    region: Literal["face", "body"]
+    work: Work
+
+
+@dataclass(frozen=True)
+class ContactTask:
+    domain: Domain
+    clips: list[Clip]
+    output: Entry
+
+
+@dataclass(frozen=True)
 class PairTask:
-    anonymizer: str
+    domain: Domain
     clips: list[Clip]
     common_run: bool
     min_confidence: float
@@ -61,7 +77,7 @@ class PairTask:
 class TrainTask:
     recognizer: Recognizer
     seed: int
-    frames: Frames
+    training: tuple[Frames, ...]
     clips: list[Clip]
     folder: str
     output: Entry
@@ -71,8 +87,32 @@ class TrainTask:
 class EvaluateTask:
     recognizer: Recognizer
     folder: str
-    cells: list[tuple[Frames, Frames]]  # gallery, probes
+    attacks: list[Attack]
     tests: dict[str, TestClips]
+    output: Entry
+    distances: Entry
+
+
+@dataclass(frozen=True)
+class Run:
+    """One model in one fold, and its files."""
+
+    recognizer: str
+    seed: int
+    fold: int
+    training: tuple[Frames, ...]
+    record: str
+    distances: str
+
+
+@dataclass(frozen=True)
+class JudgeTask:
+    folds: list[Fold]
+    attacks: list[Attack]
+    runs: list[Run]
+    paths: set[str]  # the recognizers that see the path alone
+    coverage: dict[str, str]  # each anonymizer's file of rows
+    margin: float
     output: Entry
 
 
@@ -81,7 +121,7 @@ class TabulateTask:
     """Each part is a file of rows by table name, and the columns to add to its rows."""
 
     parts: list[tuple[str, dict[str, Any]]]
-    splits: dict[str, SplitClips]
+    splits: dict[str, list[Fold]]
     outputs: dict[str, Entry]  # by table name
 
 
@@ -89,4 +129,5 @@ class TabulateTask:
 class ReportTask:
     study: Study
     clips: list[Clip]
+    sample_poses: str
     output: Entry

@@ -14,6 +14,7 @@ from gaitprivacy.skeleton import HEAD
 MIN_FRAMES = 5
 EDGE = 0.005  # of the picture's longer side; someone this close to an edge is partly out of view
 RELATIVE_CONFIDENCE = 0.9
+POSE_ADVICE = "Check that people are in view, and that `pose.weights` and `pose.imgsz` suit them."
 
 
 @dataclass(frozen=True)
@@ -57,5 +58,6 @@ def load_walks(clips: list[Clip], frames: Frames) -> dict[Clip, Walk]:
             rows = pairs.original if frames.domain == ORIGINAL else pairs.anonymized
         if len(rows := usable_rows(poses, rows)):
             times = poses.video.times[poses.frame[rows]]
-            walks[clip] = Walk(poses.joints[rows].astype(np.float64), times)
+            # In the original's pixels, or a smaller copy would pass for smaller people.
+            walks[clip] = Walk(poses.joints[rows] * np.array([poses.scale, poses.scale, 1]), times)
     return walks

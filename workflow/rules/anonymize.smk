@@ -8,6 +8,7 @@ rule anonymize:
         "logs/anonymize/{job}.{key}.log",
     conda:
         "../../envs/gaitprivacy.yaml"
+    priority: 1
     resources:
         mem_mb=growing(2000),
         runtime=growing(120),

@@ -18,6 +18,7 @@ from gaitprivacy.hardware import visible_gpus
 from gaitprivacy.planning.plan import plan_jobs
 from gaitprivacy.planning.selection import FINAL_STAGES, downstream, named_targets
 from gaitprivacy.study.load import load_study
+from gaitprivacy.study.notices import notices
 
 # Snakemake's `config` is not used: its loader turns the id 010 into 8, and accepts repeated keys.
 STUDY_FILES = list(workflow.overwrite_configfiles) or [installation.EXAMPLE_STUDY]
@@ -36,6 +37,8 @@ JOB = {(job.stage, job.name): job for job in JOBS}
 
 if workflow.is_main_process:
     cache.void_incomplete_receipts(JOBS)
+    for notice in notices(STUDY):
+        logger.warning(notice)
 
 # One job for each GPU, unless a profile or --resources gives the number.
 if "gpu" not in workflow.global_resources:
@@ -69,6 +72,13 @@ def needs(stage):
         return [ancient(path) for path in paths if os.path.exists(path)]
 
     return files
+
+
+def detector_threads(wildcards):
+    """Up to 8. Beside training on a CPU, half: a job that wants every core would wait for it."""
+    trains = STUDY.splits and any(model.gpu for model in STUDY.settings.recognizers.values())
+    shared = trains and not HAS_GPU and workflow.is_main_process
+    return max(min(workflow.cores // 2 if shared else workflow.cores, 8), 1)
 
 
 def gpus(stage):

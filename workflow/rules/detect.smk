@@ -8,7 +8,8 @@ rule detect:
         "logs/detect/{job}.{key}.log",
     conda:
         "../../envs/gaitprivacy.yaml"
-    threads: 8 if STUDY.settings.segmentation.method == "yolo" else 1
+    threads: detector_threads if STUDY.settings.segmentation.method == "yolo" else 1
+    priority: 1
     resources:
         mem_mb=growing(4000),
         runtime=growing(120),

@@ -1,5 +1,5 @@
 rule evaluate:
-    """Scores every checkpoint of one recognizer, in all tests of a split and all cells."""
+    """Scores every checkpoint of one recognizer, in all tests of a split and all its attacks."""
     input:
         needs("evaluate"),
     output:

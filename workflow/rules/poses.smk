@@ -8,7 +8,8 @@ rule poses:
         "logs/poses/{job}.{key}.log",
     conda:
         "../../envs/gaitprivacy.yaml"
-    threads: 8
+    threads: detector_threads
+    priority: 1
     resources:
         mem_mb=growing(4000),
         runtime=growing(120),

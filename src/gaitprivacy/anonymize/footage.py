@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gaitprivacy.anonymize.cover import Region, cover
-from gaitprivacy.anonymize.people import Person
 from gaitprivacy.background import empty_scene
+from gaitprivacy.cover import Region, cover
+from gaitprivacy.people import Person
 from gaitprivacy.video.reader import Video
 
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from gaitprivacy import layout
 from gaitprivacy.anonymize.footage import Footage
-from gaitprivacy.anonymize.people import Person, find_people
 from gaitprivacy.clips import ORIGINAL
 from gaitprivacy.formats.masks import read_masks
 from gaitprivacy.formats.poses import read_poses
+from gaitprivacy.people import Person, find_people
 from gaitprivacy.progress import stale_clips
 from gaitprivacy.video.reader import Video
 from gaitprivacy.video.writer import write_video

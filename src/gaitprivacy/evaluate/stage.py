@@ -1,4 +1,4 @@
-"""Evaluates every checkpoint of one model, in every test of a split and every cell."""
+"""Evaluates every checkpoint of one model, in every test of a split and every attack."""
 
 from __future__ import annotations
 
@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gaitprivacy import layout
-from gaitprivacy.clips import ORIGINAL
+from gaitprivacy.attacks import control
 from gaitprivacy.domains import Frames
 from gaitprivacy.errors import AuditError
-from gaitprivacy.evaluate.scores import Embeddings, score, unmeasured
+from gaitprivacy.evaluate.scores import Comparison, Embeddings, unmeasured
+from gaitprivacy.formats.distances import write_distances
 from gaitprivacy.progress import progress
 from gaitprivacy.tables import Row, read_rows, write_rows
-from gaitprivacy.walks import load_walks
+from gaitprivacy.walks import POSE_ADVICE, load_walks
 
 if TYPE_CHECKING:
     from gaitprivacy.hardware import Hardware
@@ -25,37 +26,44 @@ if TYPE_CHECKING:
 
 def run(task: EvaluateTask, hardware: Hardware) -> None:
     model = read_rows(layout.training_record(task.folder))["models"][0]
-    rows: list[Row] = []
-    if model["folder"]:
-        checkpoints: Iterator[tuple[int, dict[Frames, Embeddings]]] = _embed(task, hardware)
-    else:
-        checkpoints = iter([(task.recognizer.checkpoints()[-1], {})])
-    for iteration, sides in checkpoints:
-        for (name, test), (gallery, probes) in product(task.tests.items(), task.cells):
-            found = (
-                score(test, sides[gallery], sides[probes])
-                if sides
-                else unmeasured(test, model["note"])
+    last = task.recognizer.checkpoints()[-1]
+    accuracy: list[Row] = []
+    views: list[Row] = []
+    distances = {}
+    for iteration, sides in _embed(task, hardware) if model["folder"] else [(last, {})]:
+        for (name, test), attack in product(task.tests.items(), task.attacks):
+            columns = {"test": name, "attack": attack.kind, "gallery_domain": attack.gallery.domain}
+            columns["probe_domain"] = attack.probes.domain
+            comparison = Comparison(
+                test, task.recognizer, sides.get(attack.gallery, {}), sides.get(attack.probes, {})
             )
-            if probes == Frames(ORIGINAL) and sides and not found[0]["probes"]:
+            if attack == control() and comparison.problem:
                 raise AuditError(
-                    f"Test {name} on the original recordings was {found[0]['note']}. Check that "
-                    "people are in view and that `pose.weights` and `pose.imgsz` suit the video."
+                    f"In test {name} on the originals, {comparison.problem}. {POSE_ADVICE}"
                 )
-            cell = {"gallery_domain": gallery.domain, "probe_domain": probes.domain}
-            rows += [{"test": name, "iteration": iteration, **cell, **row} for row in found]
+            rows = comparison.accuracy() if sides else unmeasured(test, model["note"])
+            accuracy += [{"iteration": iteration, **columns, **row} for row in rows]
+            # The verdict takes the last checkpoint. The best would be chosen on the test people.
+            if iteration == last and not comparison.problem:
+                views += [columns | row for row in comparison.views()]
+                distances[name, attack] = {c: comparison.to_people(c) for c in (False, True)}
+    with task.distances.write() as path:
+        write_distances(path, distances)
     with task.output.write() as path:
-        write_rows(path, {"accuracy": rows})
+        write_rows(path, {"accuracy": accuracy, "views": views})
 
 
 def _embed(
     task: EvaluateTask, hardware: Hardware
 ) -> Iterator[tuple[int, dict[Frames, Embeddings]]]:
-    """Each checkpoint's embeddings. A walk is read once, and embedded once for all its cells."""
+    """Each checkpoint's embeddings. A walk is read once, and embedded once for all its attacks."""
     clips = list(
         dict.fromkeys(c for test in task.tests.values() for c in test.gallery + test.probes)
     )
-    sides = {frames: load_walks(clips, frames) for frames in dict.fromkeys(sum(task.cells, ()))}
+    used = dict.fromkeys(
+        side for attack in task.attacks for side in (attack.gallery, attack.probes)
+    )
+    sides = {frames: load_walks(clips, frames) for frames in used}
     # Domain by domain, so that adding an anonymizer changes no other domain's rounding.
     embedders = {
         frames: task.recognizer.embedder(list(walks.values()), hardware)

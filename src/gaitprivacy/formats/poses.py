@@ -32,6 +32,7 @@ class Poses:
     extractor: str = ""  # weights, device and precision
     doubt: str = ""  # why the choice of walker deserves a look
     problem: str = ""  # why an anonymized clip cannot be paired with its original
+    scale: float = 1.0  # pixels of the original for each of this clip's
 
     def walker_rows(self) -> np.ndarray:
         """[frames] the walker's row in each frame, or -1."""
@@ -51,7 +52,7 @@ def write_poses(path: Path, poses: Poses) -> None:
         "score": poses.score.astype(np.float32),
         **dict(zip(JOINT_COLUMNS, joints.T, strict=True)),
     }
-    facts = {"extractor": poses.extractor, "doubt": poses.doubt, "problem": poses.problem}
+    facts = {name: getattr(poses, name) for name in ("extractor", "doubt", "problem", "scale")}
     write_clip_table(path, columns, FORMAT_VERSION, poses.video, **facts)
 
 

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from gaitprivacy import layout
 from gaitprivacy.clips import ORIGINAL
+from gaitprivacy.formats.exposure import read_exposure
 from gaitprivacy.formats.poses import read_poses
-from gaitprivacy.pair.coverage import count_frames
+from gaitprivacy.pair.coverage import count_alone, count_frames
 from gaitprivacy.pair.displacement import measure, summarize
 from gaitprivacy.pairing import pair_frames
 from gaitprivacy.progress import progress
@@ -19,13 +20,19 @@ if TYPE_CHECKING:
 
 
 def run(task: PairTask, hardware: Hardware) -> None:
-    shifts, coverage = [], []
-    for clip in progress(task.clips, f"pairs of {task.anonymizer}", "clip"):
+    name, shifts, coverage = task.domain.name, [], []
+    for clip in progress(task.clips, f"pairs of {name}", "clip"):
+        ids = {"subject": clip.subject, "scene": clip.scene, "sequence": clip.sequence}
+        anonymized = read_poses(layout.poses(name, clip))
+        if task.domain.is_recorded:
+            coverage.append(ids | count_alone(anonymized))
+            continue
         original = read_poses(layout.poses(ORIGINAL, clip))
-        anonymized = read_poses(layout.poses(task.anonymizer, clip))
         pairs = pair_frames(original, anonymized, task.common_run)
         shifts.append(measure(original, anonymized, pairs, task.min_confidence))
-        ids = {"subject": clip.subject, "scene": clip.scene, "sequence": clip.sequence}
-        coverage.append(ids | count_frames(original, anonymized, pairs, task.common_run))
+        exposure = read_exposure(layout.exposure(name, clip))
+        coverage.append(ids | count_frames(original, anonymized, pairs, exposure, task.common_run))
     with task.output.write() as path:
-        write_rows(path, {"displacement": summarize(shifts), "coverage": coverage})
+        write_rows(
+            path, {"displacement": summarize(shifts) if shifts else [], "coverage": coverage}
+        )

@@ -1,20 +1,21 @@
-"""The jobs whose results are cached clip by clip: simulate, poses, detect and anonymize."""
+"""The jobs whose results are cached clip by clip: simulate, poses, detect, anonymize, expose."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import groupby
+from typing import Literal
 
 from gaitprivacy import layout
 from gaitprivacy.anonymize.base import Anonymizer
 from gaitprivacy.anonymize.precomputed import Precomputed
 from gaitprivacy.cache import Entry, Job, code_key, digest, recording_key, settings_key
-from gaitprivacy.clips import ORIGINAL, Clip
+from gaitprivacy.clips import DELIVERED, ORIGINAL, Clip
 from gaitprivacy.domains import Domain
 from gaitprivacy.errors import AuditError, raise_all
 from gaitprivacy.files import sha256
 from gaitprivacy.study.load import CheckedStudy
-from gaitprivacy.tasks import AnonymizeTask, DetectTask, PosesTask, SimulateTask
+from gaitprivacy.tasks import AnonymizeTask, DetectTask, ExposeTask, PosesTask, SimulateTask
 from gaitprivacy.yolo.settings import Yolo
 
 
@@ -40,21 +41,44 @@ class ClipJobs:
         self.jobs: list[Job] = []
         self.poses: dict[str, PerClip] = {}
         self._missing: dict[str, str] = {}
+        self.exposure: dict[str, PerClip] = {}
 
-        self.originals = Domain(ORIGINAL, self.settings.camera, self.settings.folder_fps)
+        name = ORIGINAL if self.settings.originals else DELIVERED
+        self.originals = Domain(name, self.settings.camera, self.settings.folder_fps)
+        self.anonymized = [] if self.settings.originals else [self.originals]
         self.recordings = (
             self._simulate() if self.settings.simulate else self._files(self.originals)
         )
         self._extract(self.originals, [self.recordings])
         for name, method in self.settings.anonymizers.items():
-            if isinstance(method, Precomputed):
-                camera = self.settings.camera if method.undistort else None
-                domain = Domain(name, camera, self.settings.folder_fps, method.path)
-                videos = self._files(domain)
-            else:
-                domain, videos = Domain(name), self._anonymize(name, method)
-            self._extract(domain, [videos, self.poses[ORIGINAL]])
+            self._add_anonymizer(name, method)
         raise_all(list(self._missing.values()))
+
+    def evidence(self, domain: Domain) -> list[PerClip]:
+        """All that is known clip by clip about an anonymized domain."""
+        if domain.is_recorded:
+            return [self.poses[domain.name]]
+        return [self.poses[ORIGINAL], self.poses[domain.name], self.exposure[domain.name]]
+
+    def _add_anonymizer(self, name: str, method: Anonymizer | Precomputed) -> None:
+        if isinstance(method, Precomputed):
+            camera = self.settings.camera if method.undistort else None
+            domain = Domain(name, camera, self.settings.folder_fps, method.path)
+            videos = self._files(domain)
+        else:
+            domain, videos = Domain(name), self._anonymize(name, method)
+        self.anonymized.append(domain)
+        self._extract(domain, [videos, self.poses[ORIGINAL]])
+
+        # A method that covers nothing leaves the whole body exposed.
+        region: Literal["face", "body"] = "face" if method.covers == "face" else "body"
+        path, task = (
+            partial(layout.exposure, name),
+            partial(ExposeTask, domain, self.originals, region),
+        )
+        self.exposure[name] = self._add(
+            "expose", name, region, [self.poses[name], self._masks], path, task
+        )
 
     def _files(self, domain: Domain) -> PerClip:
         keys = {}
@@ -64,7 +88,7 @@ class ClipJobs:
             try:
                 file = recording_key(path)
             except OSError as error:
-                where = "`recordings`" if domain.name == ORIGINAL else f"anonymizers.{domain.name}"
+                where = "`recordings`" if domain.is_recorded else f"anonymizers.{domain.name}"
                 file = self._missing[path] = (
                     f"{path} (clip {clip.id}): {error.strerror}. "
                     f"Supply it, or correct the path in {where}."

@@ -23,14 +23,12 @@ if TYPE_CHECKING:
 def run(task: PosesTask, hardware: Hardware) -> None:
     detector = PoseDetector(task.model, hardware)
     for clip, output in stale_clips(task.work, f"poses of {task.domain.name}"):
-        if task.domain.name == ORIGINAL:
+        if task.domain.is_recorded:
             poses = choose_walker(extract(Video(task.domain.source(clip)), detector))
         else:
             original = read_poses(layout.poses(ORIGINAL, clip))
-            span = original.video.start, original.video.start + original.video.times[-1]
-            poses = follow_walker(
-                extract(Video(task.domain.source(clip, span)), detector), original
-            )
+            video = Video(task.domain.source(clip, original.video.span))
+            poses = follow_walker(extract(video, detector), original)
         with output.write() as path:
             write_poses(path, poses)
 

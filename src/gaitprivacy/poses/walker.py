@@ -48,6 +48,7 @@ def follow_walker(poses: Poses, original: Poses) -> Poses:
     if alignment.problem:
         return replace(choose_walker(poses), problem=alignment.problem)
 
+    poses = replace(poses, scale=float(alignment.scale[1]))
     on_walker, on_other = _match_people(poses, original, alignment)
     verdicts = np.zeros(len(poses.frame))
     for _, rows in groups(poses.track):

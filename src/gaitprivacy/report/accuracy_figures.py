@@ -1,38 +1,41 @@
-"""Figures of recognition: accuracy, the two differences, and the loss."""
+"""The industrial study's figures: accuracy over training, the two differences, and the loss."""
 
-import math
 from typing import Any
 
 import pandas as pd
 import seaborn as sns
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-# Colour tells the model, and the dashes what it is tested on.
-BLUE, ORANGE = "#0173b2", "#d55e00"
+from gaitprivacy.report.plotting import make_panels, with_one_legend
+
+# By attack: its label, its colour (the model), and its dashes and marker (what it is tested on).
+BLUE, ORANGE, GREEN = "#0173b2", "#d55e00", "#029e73"
 CELLS = {
-    "ORG on ORG": (BLUE, "", "o"),
-    "ORG on ANON": (BLUE, (4, 1.5), "s"),
-    "ORG on ORG → ANON": (BLUE, (1, 1.5), "^"),
-    "ANON on ORG": (ORANGE, "", "o"),
-    "ANON on ANON": (ORANGE, (4, 1.5), "s"),
-    "ANON on ORG → ANON": (ORANGE, (1, 1.5), "^"),
+    "control": ("ORG on ORG (control)", BLUE, "", "o"),
+    "informed": ("ORG on ANON (informed)", BLUE, (4, 1.5), "s"),
+    "transfer": ("ANON on ORG", ORANGE, "", "o"),
+    "retrained": ("ANON on ANON (retrained)", ORANGE, (4, 1.5), "s"),
+    "naive": ("naive", BLUE, (1, 1.5), "^"),
+    "linking": ("linking", GREEN, (1, 1.5), "^"),
 }
-DIFFERENCES = (("ORG on ANON", "ORG on ORG"), ("ANON on ORG", "ANON on ANON"))
+DIFFERENCES = {
+    "ORG on ANON − ORG on ORG": ("informed", "control"),
+    "ANON on ORG − ANON on ANON": ("transfer", "retrained"),
+}
 SPREAD = ("pi", 100)  # from the lowest seed to the highest
 
 
 def accuracy_figure(rows: pd.DataFrame) -> Figure:
-    """One panel a scene: rank-1 over iterations, or by cell for a model with one checkpoint."""
-    scenes = list(rows.scene.unique())
-    cells = [cell for cell in CELLS if cell in set(rows.cell)]
-    colours, dashes, markers = ({cell: CELLS[cell][i] for cell in cells} for i in range(3))
-    figure, panels = _panels(len(scenes), sharey=True)
+    """One panel a scene: rank-1 over iterations, or by attack for a model with one checkpoint."""
+    scenes, curves = list(rows.scene.unique()), rows.iteration.nunique() > 1
+    styles = [style for attack, style in CELLS.items() if attack in set(rows.attack)]
+    cells = [style[0] for style in styles]
+    colours, dashes, markers = ({style[0]: style[i] for style in styles} for i in (1, 2, 3))
+    rows = rows.assign(cell=[CELLS[attack][0] for attack in rows.attack])
+    figure, panels = make_panels(len(scenes))
     for scene, panel in zip(scenes, panels, strict=True):
         own = rows[rows.scene == scene]
-        curves = rows.iteration.nunique() > 1
         sns.lineplot(
             own if curves else own.assign(iteration=own.cell.map(cells.index)),
             x="iteration",
@@ -45,7 +48,7 @@ def accuracy_figure(rows: pd.DataFrame) -> Figure:
             dashes=dashes,
             markers=markers,
             markersize=5 if curves else 9,
-            errorbar=SPREAD,
+            errorbar=_spread(own),
             err_style="band" if curves else "bars",
             ax=panel,
         )
@@ -53,79 +56,51 @@ def accuracy_figure(rows: pd.DataFrame) -> Figure:
             panel.axhline(chance, color="0.35", linewidth=1, label="chance")
         panel.set(title=f"scene: {scene}", ylim=(0, 1.04), ylabel="rank-1 accuracy")
         panel.yaxis.set_major_formatter(PercentFormatter(1))
+        panel.xaxis.set_major_locator(MaxNLocator(4, integer=True))
         if not curves:
             panel.set(xticks=[], xlabel="", xlim=(-0.7, len(cells) - 0.3))
-    return _with_one_legend(figure, panels)
+    return with_one_legend(figure, panels)
 
 
-def difference_figure(rows: pd.DataFrame) -> Figure | None:
+def differences(rows: pd.DataFrame) -> pd.DataFrame:
     """How much each model gains or loses on the other domain, in points of rank-1."""
-    wide = rows.pivot(index=["seed", "iteration", "scene"], columns="cell", values="rank1")
-    known = [pair for pair in DIFFERENCES if set(pair) <= set(wide)]
-    if not known:
-        return None
+    wide = rows.pivot_table("rank1", ["seed", "iteration", "scene"], "attack", sort=False)
+    known = {
+        name: 100 * (wide[other] - wide[own])
+        for name, (other, own) in DIFFERENCES.items()
+        if other in wide and own in wide
+    }
+    points = pd.DataFrame(known, wide.index).rename_axis(columns="difference")
+    return points.melt(value_name="points", ignore_index=False).dropna().reset_index()
+
+
+def difference_figure(rows: pd.DataFrame) -> Figure:
     scenes = list(rows.scene.unique())
-    colours = dict(
-        zip(scenes, ["0.1", *sns.color_palette("colorblind", len(scenes) - 1)], strict=True)
-    )
-    figure, panels = _panels(len(known), sharey=True)
-    for (other, own), panel in zip(known, panels, strict=True):
-        points = (100 * (wide[other] - wide[own])).reset_index(name="points")
-        common: dict[str, Any] = {
-            "y": "points",
-            "hue": "scene",
-            "hue_order": scenes,
-            "palette": colours,
-        }
+    colours = ["0.1", *sns.color_palette("colorblind", len(scenes) - 1)]
+    figure, panels = make_panels(rows.difference.nunique(), height=2.4)
+    for (name, own), panel in zip(rows.groupby("difference", sort=False), panels, strict=True):
+        common: dict[str, Any] = {"y": "points", "hue": "scene", "hue_order": scenes}
+        common |= {"palette": colours, "errorbar": _spread(own), "ax": panel}
         if rows.iteration.nunique() > 1:
-            sns.lineplot(points, x="iteration", marker="o", errorbar=SPREAD, ax=panel, **common)
+            sns.lineplot(own, x="iteration", marker="o", **common)
         else:
-            sns.barplot(points, x="scene", order=scenes, errorbar=SPREAD, ax=panel, **common)
+            sns.barplot(own, x="scene", order=scenes, **common)
         panel.axhline(0, color="0.35", linewidth=1)
-        panel.set(title=f"{other} − {own}", ylabel="points of rank-1")
-    return _with_one_legend(figure, panels)
+        panel.set(title=name, ylabel="points of rank-1")
+    return with_one_legend(figure, panels)
 
 
 def loss_figure(rows: pd.DataFrame) -> Figure:
     trimmed = rows.paired_with.map(lambda name: f" (paired with {name})" if name else "")
-    rows = rows.assign(model="trained on " + rows.train_domain + trimmed)
-    terms = list(rows.term.unique())
-    figure, panels = _panels(len(terms), sharey=False)
-    for term, panel in zip(terms, panels, strict=True):
-        own = rows[rows.term == term]
-        spread = SPREAD if own.seed.nunique() > 1 else None
-        sns.lineplot(own, x="iteration", y="loss", hue="model", errorbar=spread, ax=panel)
-        panel.set(title=term, ylim=(0, None))
-    return _with_one_legend(figure, panels)
-
-
-def _panels(count: int, sharey: bool) -> tuple[Figure, list[Axes]]:
-    columns = count if count <= 4 else 3
-    lines = math.ceil(count / columns)
-    size = (10.4 if count > 1 else 7), 2.7 * lines + 0.6
-    figure = Figure(size, layout="constrained")
-    panels = list(figure.subplots(lines, columns, sharey=sharey, squeeze=False).flat)
-    for panel in panels:
-        panel.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 2.5, 5, 10]))
-    for spare in panels[count:]:
-        spare.remove()
-    return figure, panels[:count]
-
-
-def _with_one_legend(figure: Figure, panels: list[Axes]) -> Figure:
-    entries: dict[str, Artist] = {}
-    for panel in panels:
-        handles, labels = panel.get_legend_handles_labels()
-        entries |= dict(zip(labels, handles, strict=True))
-        if legend := panel.get_legend():
-            legend.remove()
-    if entries:
-        figure.legend(
-            entries.values(),
-            entries,
-            loc="outside lower center",
-            ncols=4,
-            frameon=False,
-            handlelength=3,
+    rows = rows.assign(model=rows.train_domain + trimmed)
+    figure, panels = make_panels(rows.term.nunique(), sharey=False)
+    for (term, own), panel in zip(rows.groupby("term", sort=False), panels, strict=True):
+        sns.lineplot(
+            own, x="iteration", y="loss", hue="model", errorbar=_spread(own), linewidth=1, ax=panel
         )
-    return figure
+        panel.set(title=term, ylim=(0, None))
+    return with_one_legend(figure, panels)
+
+
+def _spread(rows: pd.DataFrame) -> tuple[str, int] | None:
+    return SPREAD if rows.seed.nunique() > 1 else None

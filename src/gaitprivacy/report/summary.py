@@ -1,50 +1,83 @@
-"""The numbers that the report shows as tables."""
-
-from typing import Any
+"""Picks and totals the rows that the report shows."""
 
 import pandas as pd
 
+from gaitprivacy.attacks import CONTROL, TRANSFER
 from gaitprivacy.clips import ORIGINAL
-from gaitprivacy.evaluate.scores import ALL_SCENES
-from gaitprivacy.report.data import DOMAINS
+from gaitprivacy.tables import ALL
 
-TEST = ["split", "test"]
-ATTACK = ["recognizer", *DOMAINS, "paired_with"]
+SEVERITY = {"identifiable": 0, "inconclusive": 1, "not-identified": 2}
+ATTACK = ["anonymizer", "recognizer", "attack", "centred"]
 
 
-def final_accuracy(accuracy: pd.DataFrame) -> pd.DataFrame:
-    """Each attack at its last checkpoint, over all scenes and averaged over seeds.
+def headlines(verdicts: pd.DataFrame) -> pd.DataFrame:
+    """Each anonymizer's worst test: one leak is not made good by another test's all-clear."""
+    ranked = verdicts.assign(
+        severity=verdicts.verdict.map(SEVERITY), lead=verdicts.chance - verdicts.rank1
+    )
+    return ranked.sort_values(["severity", "lead"], kind="stable").drop_duplicates("anonymizer")
 
-    Never its best checkpoint: that would be chosen on the test people.
-    """
+
+def strongest(attacks: pd.DataFrame) -> pd.DataFrame:
+    """In one test, the attack furthest above chance on the originals and on each anonymizer."""
+    lead = (attacks.rank1 - attacks.chance).round(6)
+    return attacks.loc[lead.groupby(attacks.anonymizer, sort=False).idxmax()]
+
+
+def of_attacks(table: pd.DataFrame, attacks: pd.DataFrame) -> pd.DataFrame:
+    return attacks[ATTACK].merge(table, on=ATTACK)
+
+
+def last_checkpoint(accuracy: pd.DataFrame) -> pd.DataFrame:
+    """Over all scenes, averaged over seeds."""
     last = accuracy.iteration == accuracy.groupby("recognizer").iteration.transform("max")
-    rows = accuracy[last & (accuracy.scene == ALL_SCENES)]
-    return rows.groupby(TEST + ATTACK, sort=False, as_index=False).agg(
-        rank1=("rank1", "mean"),
-        lowest=("rank1", "min"),
-        highest=("rank1", "max"),
-        **{name: (name, "mean") for name in ("chance", "permuted")},
-        **{name: (name, "first") for name in ("probes", "lost_probes", "people", "note")},
+    keys = ["recognizer", "attack", "train_domain", "gallery_domain", "probe_domain", "paired_with"]
+    groups = accuracy[last & (accuracy.scene == ALL)].groupby(keys, sort=False, as_index=False)
+    return groups.agg(
+        **{name: (name, "mean") for name in ("rank1", "chance", "permuted", "map")},
+        **{name: (name, "first") for name in ("probes", "lost_probes", "note")},
     )
 
 
-def strongest_attacks(attacks: pd.DataFrame) -> list[dict[str, Any]]:
-    """Of one test's attacks, the strongest on the originals and on each anonymizer."""
-    control = (attacks[DOMAINS] == ORIGINAL).all(axis=1) & (attacks.paired_with == "")
-    candidates = attacks[control | (attacks.probe_domain != ORIGINAL)]
-    return [
-        dict(rows.sort_values("rank1", ascending=False, kind="stable").iloc[0])
-        for _, rows in candidates.groupby("probe_domain", sort=False)
+def cells_of(accuracy: pd.DataFrame, anonymizer: str, trimmed: bool) -> pd.DataFrame:
+    """The rows that compare one anonymizer with the originals."""
+    own = (
+        (accuracy.probe_domain == anonymizer)
+        | (accuracy.attack == CONTROL)
+        | ((accuracy.attack == TRANSFER) & (accuracy.train_domain == anonymizer))
+    )
+    return accuracy[own & (accuracy.paired_with == (anonymizer if trimmed else ""))]
+
+
+def best_views(views: pd.DataFrame) -> pd.DataFrame:
+    """For each probe domain, all pairs of views of the attack with the best cross-view mean."""
+    keys = ["probe_domain", "recognizer", "attack", "paired_with"]
+    views = views[
+        (views.attack != TRANSFER) & ((views.probe_domain != ORIGINAL) | (views.paired_with == ""))
     ]
+    means = views.groupby([*keys, "probe_view", "gallery_view"], sort=False, as_index=False)[
+        ["rank1", "chance"]
+    ].mean()
+    across = means[(means.probe_view == ALL) & (means.gallery_view == "other")]
+    best = across.loc[across.groupby("probe_domain", sort=False).rank1.idxmax()]
+    cells = means.drop(across.index)
+    return best[keys].assign(cross_view=best.rank1).merge(cells, on=keys)
 
 
 def coverage_totals(coverage: pd.DataFrame) -> pd.DataFrame:
     counted = coverage.assign(
         clips=1,
+        unmeasured=coverage.exposed_frames.isna(),
         original_lost=coverage.original_used_frames == 0,
         anonymized_lost=coverage.anonymized_used_frames == 0,
     )
-    return counted.groupby("anonymizer", sort=False, as_index=False).sum(numeric_only=True)
+    groups = counted.groupby("anonymizer", sort=False)
+    totals = groups.sum(numeric_only=True, min_count=1)
+    return totals.assign(
+        longest_exposure=groups.longest_exposure.max(),
+        original_share=totals.original_pose_frames / totals.frames,
+        anonymized_share=totals.anonymized_pose_frames / totals.anonymized_frames,
+    ).reset_index()
 
 
 def coverage_notes(coverage: pd.DataFrame) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from gaitprivacy.simulate.clips import simulated_clips
 from gaitprivacy.study.document import Document, Place
 from gaitprivacy.study.model import Study
 from gaitprivacy.study.recordings import list_clips
-from gaitprivacy.study.splits import SplitClips, resolve_splits
+from gaitprivacy.study.splits import Fold, resolve_splits
 from gaitprivacy.yolo.settings import Yolo
 
 
@@ -24,7 +24,7 @@ from gaitprivacy.yolo.settings import Yolo
 class CheckedStudy:
     settings: Study
     clips: list[Clip]
-    splits: dict[str, SplitClips]
+    splits: dict[str, list[Fold]]
 
 
 def load_study(files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> CheckedStudy:

@@ -6,16 +6,20 @@ from typing import Annotated, Literal, Self
 from pydantic import (
     AfterValidator,
     BeforeValidator,
+    Discriminator,
     Field,
     PositiveFloat,
     PositiveInt,
+    Tag,
     model_validator,
 )
 
 from gaitprivacy.anonymize.registry import AnyAnonymizer
-from gaitprivacy.clips import ORIGINAL
+from gaitprivacy.attacks import KINDS, Kind
+from gaitprivacy.clips import DELIVERED, ORIGINAL
 from gaitprivacy.detect.settings import AnySegmentation
 from gaitprivacy.hardware import Device
+from gaitprivacy.recognizers.path.recognizer import PathAttack
 from gaitprivacy.recognizers.registry import DEFAULT_RECOGNIZERS, AnyRecognizer
 from gaitprivacy.schema import Settings, Share
 from gaitprivacy.simulate.settings import Cohort
@@ -30,8 +34,10 @@ def _plain(name: str) -> str:
 
 
 def _not_original(name: str) -> str:
-    if name.casefold() == ORIGINAL:
+    if name.casefold() in (ORIGINAL, DELIVERED):
         raise ValueError("this name is kept for the recordings; choose another")
+    if "+" in name:
+        raise ValueError("tables join two domains with +; choose a name without it")
     return name
 
 
@@ -75,6 +81,35 @@ class Split(Settings):
     tests: Annotated[dict[Name, Test], Field(min_length=1)]
 
 
+class Folds(Settings):
+    """Cross-validation: each person is tested once, by recognizers trained on the other folds."""
+
+    folds: Annotated[int, Field(ge=2)]
+    gallery: Ids
+    probe: Ids
+    subjects: Ids | None = None
+    """Everyone, unless listed."""
+    protocol: Protocol = "nearest"
+
+
+def _kind_of_split(block: object) -> str:
+    is_folds = isinstance(block, Folds) or (isinstance(block, dict) and "folds" in block)
+    return "cross-validated" if is_folds else "fixed"
+
+
+AnySplit = Annotated[
+    Annotated[Split, Tag("fixed")] | Annotated[Folds, Tag("cross-validated")],
+    Discriminator(_kind_of_split),
+]
+
+
+class Report(Settings):
+    """What the report may show of real people."""
+
+    names: bool = False
+    frames: bool = False
+
+
 class About(Settings):
     title: str = "Gait privacy audit"
     source: str = ""
@@ -89,6 +124,8 @@ class Study(Settings):
     """A sheet, or a pattern such as videos/{subject}/{scene}/{sequence}.mp4."""
     simulate: Cohort | None = None
     """A simulated cohort, instead of recordings."""
+    originals: bool = True
+    """False if the recordings are anonymized already, and there are no others."""
     input: Literal["video"] = "video"
     folder_fps: PositiveFloat = 30
     """The frame rate of folders of frames."""
@@ -101,15 +138,33 @@ class Study(Settings):
     min_joint_confidence: Share = 0
     """Displacement leaves out joints whose confidence in the original is lower."""
     recognizers: dict[Name, AnyRecognizer] = DEFAULT_RECOGNIZERS
-    splits: dict[Name, Split] = {}
+    splits: dict[Name, AnySplit] = {}
     seeds: Seeds = (0,)
+    attacks: Annotated[tuple[Kind, ...], BeforeValidator(_listed), AfterValidator(_distinct)] = (
+        KINDS
+    )
+    margin: Annotated[float, Field(gt=0, le=0.25)] = 0.1
+    """How far above chance an attack's upper bound may lie when an anonymizer is cleared."""
+    report: Report = Report()
     clips_per_job: PositiveInt = 300
     device: Device = "auto"
+
+    @property
+    def attackers(self) -> dict[str, AnyRecognizer | PathAttack]:
+        """The study's recognizers, and the attack on the path alone, which is always made."""
+        return {**self.recognizers, "path": PathAttack()}
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if (self.recordings is None) == (self.simulate is None):
-            raise ValueError("give either `recordings` (a sheet or a pattern) or `simulate`")
+            raise ValueError(
+                "give either `recordings` (a sheet or a pattern) or `simulate`. If anonymized "
+                "videos are all there is, give them as `recordings`, with `originals: false`"
+            )
+        if not self.originals and (self.anonymizers or not self.splits):
+            raise ValueError("with `originals: false`, give `splits` and no `anonymizers`")
+        if {"fusion", "path"} & set(self.recognizers):
+            raise ValueError("the recognizers `fusion` and `path` are built in; rename yours")
         if self.splits and not self.recognizers:
             raise ValueError("`splits` need a recognizer; add one under `recognizers`")
         if "recognizers" in self.model_fields_set and self.recognizers and not self.splits:

@@ -3,12 +3,14 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 from gaitprivacy.clips import Clip
 from gaitprivacy.errors import raise_all
 from gaitprivacy.schema import suggest
 from gaitprivacy.study.document import Document, Place, normal_id
-from gaitprivacy.study.model import Protocol, Split, Test
+from gaitprivacy.study.model import Folds, Protocol, Split, Test, Training
+from gaitprivacy.video.source import natural_order
 
 
 @dataclass(frozen=True)
@@ -17,18 +19,32 @@ class TestClips:
     probes: list[Clip]
     protocol: Protocol
 
+    @cached_property
+    def people(self) -> list[str]:
+        return list(dict.fromkeys(clip.subject for clip in self.gallery))
+
 
 @dataclass(frozen=True)
-class SplitClips:
+class Fold:
+    """People to train on and tests. A fixed split is a single fold."""
+
     train: list[Clip]
     tests: dict[str, TestClips]
 
 
+POOLED = "pooled"  # the one test of a cross-validation
+
+
 def resolve_splits(
-    splits: dict[str, Split], clips: list[Clip], document: Document
-) -> dict[str, SplitClips]:
+    splits: dict[str, Split | Folds], clips: list[Clip], document: Document
+) -> dict[str, list[Fold]]:
     resolver = _Resolver(clips, document)
-    resolved = {name: resolver.split(split, ("splits", name)) for name, split in splits.items()}
+    resolved = {
+        name: resolver.folds(split, ("splits", name))
+        if isinstance(split, Folds)
+        else [resolver.split(split, ("splits", name))]
+        for name, split in splits.items()
+    }
     raise_all(list(dict.fromkeys(resolver.problems)))
     return resolved
 
@@ -41,7 +57,22 @@ class _Resolver:
         self.walks = dict.fromkeys(f"{clip.scene}/{clip.sequence}" for clip in clips)
         self.problems: list[str] = []
 
-    def split(self, split: Split, place: Place) -> SplitClips:
+    def folds(self, split: Folds, place: Place) -> list[Fold]:
+        """People are dealt out in turn, in the order of their ids."""
+        people = sorted(split.subjects or self.subjects, key=natural_order)
+        if len(people) < 2 * split.folds:
+            problem = f"{len(people)} people leave fewer than two in a fold. Use fewer folds."
+            self._report((*place, "folds"), problem)
+            return []
+        shared = split.model_dump(include={"gallery", "probe", "protocol"})
+        folds = []
+        for tested in (people[fold :: split.folds] for fold in range(split.folds)):
+            train = Training(subjects=tuple(sorted(set(people) - set(tested))))
+            test = Test(subjects=tuple(tested), **shared)
+            folds.append(self.split(Split(train=train, tests={POOLED: test}), place))
+        return folds
+
+    def split(self, split: Split, place: Place) -> Fold:
         before = len(self.problems)
         train = self._select((*place, "train"), split.train.subjects, "scenes", split.train.scenes)
         if len(self.problems) == before:
@@ -52,7 +83,7 @@ class _Resolver:
             name: self._test(test, train, (*place, "tests", name))
             for name, test in split.tests.items()
         }
-        return SplitClips(train, tests)
+        return Fold(train, tests)
 
     def _test(self, test: Test, train: list[Clip], place: Place) -> TestClips:
         before = len(self.problems)

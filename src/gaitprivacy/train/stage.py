@@ -1,4 +1,4 @@
-"""Trains one recognizer on one domain, and records what it was trained on."""
+"""Trains one recognizer on one domain or on two, and records what it was trained on."""
 
 from __future__ import annotations
 
@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gaitprivacy.clips import ORIGINAL
-from gaitprivacy.domains import Frames
+from gaitprivacy.attacks import control
 from gaitprivacy.errors import AuditError
 from gaitprivacy.recognizers.base import Outcome, TrainingSet
 from gaitprivacy.tables import write_rows
-from gaitprivacy.walks import load_walks
+from gaitprivacy.walks import POSE_ADVICE, load_walks
 
 if TYPE_CHECKING:
     from gaitprivacy.hardware import Hardware
@@ -22,23 +21,27 @@ if TYPE_CHECKING:
 
 def run(task: TrainTask, hardware: Hardware) -> None:
     _claim_folder(Path(task.folder), task.output.key)
-    walks = load_walks(task.clips, task.frames)
-    people, labels = np.unique([clip.subject for clip in walks], return_inverse=True)
-    shortage = f"usable poses were found for {len(people)} of the training people"
-    if trained := len(people) >= 2:
-        scenes = np.unique([clip.scene for clip in walks], return_inverse=True)[1]
-        data = TrainingSet(list(walks.values()), labels, scenes, task.seed, task.folder)
-        outcome = task.recognizer.train(data, hardware)
-    elif task.frames == Frames(ORIGINAL):
-        raise AuditError(
-            f"In the original recordings, {shortage}. Check that people are in view and that "
-            "`pose.weights` and `pose.imgsz` suit the video."
+    sides = {frames: load_walks(task.clips, frames) for frames in task.training}
+    clips = [clip for walks in sides.values() for clip in walks]
+    people, labels = np.unique([clip.subject for clip in clips], return_inverse=True)
+    # Linking needs both sides; with the originals alone it would be another attack.
+    fewest = min(len({clip.subject for clip in walks}) for walks in sides.values())
+    shortage = f"usable poses were found for {fewest} of the training people"
+    if trained := fewest >= 2:
+        scenes = [f"{frames.domain}/{clip.scene}" for frames, own in sides.items() for clip in own]
+        walks = [walk for own in sides.values() for walk in own.values()]
+        data = TrainingSet(
+            walks, labels, np.unique(scenes, return_inverse=True)[1], task.seed, task.folder
         )
+        outcome = task.recognizer.train(data, hardware)
+    elif task.training == control().training:
+        raise AuditError(f"In the original recordings, {shortage}. {POSE_ADVICE}")
     else:
         # An anonymizer that defeats pose extraction is a finding, not a fault.
         outcome = Outcome(device="", note=f"not trained: {shortage}")
 
-    model = {"people": len(people), "clips": len(walks), "lost_clips": len(task.clips) - len(walks)}
+    model = {"people": len(people), "clips": len(clips)}
+    model["lost_clips"] = len(task.clips) * len(sides) - len(clips)
     facts = {
         "device": outcome.device,
         "folder": task.folder if trained else "",

@@ -25,6 +25,11 @@ class VideoInfo:
     start: float = 0.0  # seconds from the file's first frame to the clip's
     rotation: int = 0  # degrees anticlockwise, already applied
 
+    @property
+    def span(self) -> tuple[float, float]:
+        """The times of the clip's first and last frame in its file."""
+        return self.start, self.start + float(self.times[-1])
+
 
 class Video:
     """The frames of a source. It can be iterated more than once, and streams each time."""

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 import cv2
 import numpy as np
 
-from gaitprivacy.anonymize.people import Person
 from gaitprivacy.figure import NEUTRAL, draw_figure
+from gaitprivacy.people import Person
 from gaitprivacy.regions import window
 from gaitprivacy.skeleton import HEAD
 
@@ -44,6 +44,16 @@ def cover(person: Person, region: Region, shape: tuple[int, ...]) -> Cover:
     return Cover(around.window, (distance <= max(OUTLINE_MARGIN * person.height, 2)).view(np.uint8))
 
 
+def head_disc(person: Person) -> tuple[np.ndarray, float]:
+    """The centre and radius of a circle that holds the head with room to spare."""
+    radius = HEAD_RADIUS * person.height
+    if person.joints is None:
+        return np.array([person.box[[0, 2]].mean(), person.box[1] + 0.7 * radius]), radius
+    points = person.joints[HEAD, :2]
+    centre = points.mean(0)
+    return centre, max(radius, 1.8 * np.linalg.norm(points - centre, axis=1).max())
+
+
 def _face(person: Person, shape: tuple[int, ...]) -> Cover:
     if person.joints is None:
         left, top, right, bottom = person.box
@@ -52,9 +62,7 @@ def _face(person: Person, shape: tuple[int, ...]) -> Cover:
         head = _blank(np.array([left, top, right, top + depth]), BOX_MARGIN * person.height, shape)
         head.pixels[:] = 1
         return head
-    points = person.joints[HEAD, :2]
-    centre = points.mean(0)
-    radius = max(HEAD_RADIUS * person.height, 1.8 * np.linalg.norm(points - centre, axis=1).max())
+    centre, radius = head_disc(person)
     head = _blank(np.tile(centre, 2), radius, shape)
     y, x = np.ogrid[head.window]
     head.pixels[:] = np.hypot(x + 0.5 - centre[0], y + 0.5 - centre[1]) <= radius

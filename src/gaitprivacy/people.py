@@ -22,6 +22,11 @@ class Person:
     joints: np.ndarray | None = None  # [17, 3]
     mask: Mask | None = None
 
+    @property
+    def is_seen(self) -> bool:
+        """False for someone who is only presumed to be there."""
+        return self.joints is not None or self.mask is not None
+
 
 def find_people(poses: Poses, masks: list[Mask]) -> list[list[Person]]:
     times = poses.video.times

@@ -1,0 +1,1 @@
+"""The stage that draws contact sheets of anonymized frames."""

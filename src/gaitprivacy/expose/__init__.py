@@ -1,0 +1,1 @@
+"""The stage that finds frames in which the original person still shows."""

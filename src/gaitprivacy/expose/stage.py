@@ -1,0 +1,81 @@
+"""Compares a batch of anonymized clips with their originals, frame by frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
+
+import cv2
+import numpy as np
+
+from gaitprivacy import layout
+from gaitprivacy.clips import ORIGINAL
+from gaitprivacy.expose.likeness import measure_codec, still_shows
+from gaitprivacy.formats.exposure import Exposure, write_exposure
+from gaitprivacy.formats.masks import read_masks
+from gaitprivacy.formats.poses import read_poses
+from gaitprivacy.pairing import longest_run
+from gaitprivacy.people import Person, find_people
+from gaitprivacy.progress import stale_clips
+from gaitprivacy.video.alignment import align
+from gaitprivacy.video.reader import Video, frame_interval
+
+if TYPE_CHECKING:
+    from gaitprivacy.hardware import Hardware
+    from gaitprivacy.tasks import ExposeTask
+
+
+def run(task: ExposeTask, hardware: Hardware) -> None:
+    for clip, output in stale_clips(task.work, f"exposure of {task.domain.name}"):
+        original = read_poses(layout.poses(ORIGINAL, clip))
+        exposure = Exposure([], unmeasured=read_poses(layout.poses(task.domain.name, clip)).problem)
+        if not exposure.unmeasured:
+            exposure = measure_exposure(
+                Video(task.originals.source(clip)),
+                Video(task.domain.source(clip, original.video.span)),
+                find_people(original, read_masks(layout.masks(clip))),
+                task.region,
+            )
+        with output.write() as path:
+            write_exposure(path, exposure)
+
+
+def measure_exposure(
+    original: Video, anonymized: Video, people: list[list[Person]], region: Literal["face", "body"]
+) -> Exposure:
+    """A frame is exposed if that region of anyone found in the original still shows."""
+    alignment = align(original.info, anonymized.info)
+    seen = [[person for person in people[frame] if person.is_seen] for frame in alignment.original]
+    if not any(seen):
+        return Exposure([], unmeasured=alignment.problem or "nobody was found in the original")
+
+    exposed = np.zeros(len(seen), bool)
+    pairs = zip(
+        _grey(original, alignment.original),
+        _grey(anonymized, alignment.anonymized),
+        seen,
+        strict=True,
+    )
+    for index, (before, after, present) in enumerate(pairs):
+        if present:
+            before, after = _at_one_size(before, after)
+            codec = measure_codec(before, after, present)
+            exposed[index] = any(still_shows(before, after, p, region, codec) for p in present)
+    times = original.times[alignment.original]
+    longest = float(longest_run(exposed).sum() * frame_interval(times))
+    return Exposure(alignment.anonymized[exposed].tolist(), longest)
+
+
+def _grey(video: Video, frames: np.ndarray) -> Iterator[np.ndarray]:
+    wanted = set(frames.tolist())
+    return (cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) for i, image in enumerate(video) if i in wanted)
+
+
+def _at_one_size(original: np.ndarray, anonymized: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Both at the original's size, with no more detail than the smaller has: shrinking a video
+    does not anonymize it."""
+    size, other = original.shape[::-1], anonymized.shape[::-1]
+    if other < size:
+        original = cv2.resize(cv2.resize(original, other, interpolation=cv2.INTER_AREA), size)
+        return original, cv2.resize(anonymized, size)
+    return original, cv2.resize(anonymized, size, interpolation=cv2.INTER_AREA)

@@ -1,0 +1,1 @@
+"""The stage that turns attacks into verdicts. docs/verdict.md states the rule."""

@@ -1,0 +1,41 @@
+"""How fast and how evenly someone crosses the picture."""
+
+import numpy as np
+
+from gaitprivacy.skeleton import HIPS, SHOULDERS
+from gaitprivacy.walks import Walk
+
+STEP_SECONDS = 0.3  # over which speed is taken; single frames are mostly noise
+HEADING_WEIGHT = 2.0  # a radian; speeds compare only between walks of like heading
+
+
+def describe(walks: list[Walk]) -> np.ndarray:
+    """[walks, 5]: the logs of speed in body heights and in pixels a second, of its unevenness
+    and of the sway about a straight line; then the heading's angle to the horizontal."""
+    return np.stack([_describe(walk) for walk in walks])
+
+
+def fit_weights(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Features count by how much more they vary between people than within a person."""
+    centres = np.stack([features[labels == label].mean(0) for label in range(labels.max() + 1)])
+    total = features.var(0) + 1e-9
+    within = np.maximum((features - centres[labels]).var(0), 0.1 * total)
+    weights = np.sqrt(np.maximum(1 - within / total, 0.01) / within)
+    weights[-1] = HEADING_WEIGHT
+    return weights
+
+
+def _describe(walk: Walk) -> np.ndarray:
+    path, times = walk.joints[:, HIPS + SHOULDERS, :2].mean(1), walk.times
+    heights = np.ptp(walk.joints[..., 1], axis=1)
+    later = np.minimum(np.searchsorted(times, times[:-1] + STEP_SECONDS), len(times) - 1)
+    velocity = (path[later] - path[:-1]) / np.maximum(times[later] - times[:-1], 1e-3)[:, None]
+    pixels = np.linalg.norm(velocity, axis=1)
+    low, speed, high = np.quantile(pixels / heights[:-1], [0.25, 0.5, 0.75])
+
+    centred = path - path.mean(0)
+    across = np.linalg.eigh(centred.T @ centred)[1][:, 0]
+    sway = np.median(np.abs(centred @ across) / heights)
+    x, y = np.median(np.abs(velocity), axis=0)
+    sizes = np.array([speed, np.median(pixels), (high - low) / (speed + 1e-3), sway])
+    return np.append(np.log(sizes + 1e-3), np.arctan2(y, x))

@@ -1,0 +1,29 @@
+"""What a user should know about a valid study before its first job starts."""
+
+from collections.abc import Iterator
+
+from gaitprivacy.attacks import KINDS
+from gaitprivacy.blocks import has_shortcut, independent_scenes
+from gaitprivacy.doubts import size_doubts
+from gaitprivacy.study.load import CheckedStudy
+
+
+def notices(study: CheckedStudy) -> Iterator[str]:
+    never = "can end as identifiable or inconclusive, but never as not-identified."
+    if study.splits and not study.settings.originals:
+        yield f"Without original recordings, this study {never}"
+    elif study.splits and set(study.settings.attacks) != set(KINDS):
+        yield f"Without all four attacks, this study {never}"
+    for split, folds in study.splits.items():
+        for name in folds[0].tests:
+            tests = [fold.tests[name] for fold in folds]
+            probes = [clip for test in tests for clip in test.probes]
+            people = len({clip.subject for clip in probes})
+            scenes = len(set(independent_scenes(probes).values()))
+            if doubts := " ".join(" ".join(doubt) for doubt in size_doubts(people, scenes)):
+                yield f"Test {split}/{name} is too small ever to be cleared: it {never} {doubts}"
+            if any(has_shortcut(test.gallery, test.probes) for test in tests):
+                yield (
+                    f"Test {split}/{name} has a shortcut: its gallery and probes are cut from the "
+                    "same video, so its accuracy may overstate what gait gives away."
+                )
