@@ -58,12 +58,12 @@ class GraphAttention(nn.Module):
         """Mixes the joints of each frame. `scores` may hold one frame that stands for all."""
         # The published model masks after the softmax.
         fixed = (self.adjacency + self.learned_graph) * self.mask
-        graph = fixed.addcmul(scores.softmax(3), self.mask).flatten(2, 3)
-        graph = graph.expand(-1, x.shape[1], -1, -1).flatten(0, 1)
-        weight, bias = maps[VALUES]
-        values = _by_hop(F.linear(x, weight)).flatten(2, 3).flatten(0, 1)
-        mixed = torch.baddbmm(bias.view(HOPS, -1).sum(0), graph.mT, values)
-        return mish(self.attended_norm(mixed)).unflatten(0, x.shape[:2])
+        graph = fixed.addcmul(scores.softmax(3), self.mask).permute(0, 1, 4, 2, 3).flatten(2, 3)
+        # Joints are mixed before channels, while they are narrow: [N, T, target, hops · C].
+        gathered = (graph @ x).view(*x.shape[:3], -1)
+        weight, bias = (tensor.unflatten(0, (HOPS, -1)) for tensor in maps[VALUES])
+        mixed = F.linear(gathered, weight.transpose(0, 1).flatten(1), bias.sum(0))
+        return mish(self.attended_norm(mixed))
 
 
 def _by_hop(x: Tensor) -> Tensor:
