@@ -22,5 +22,7 @@ def inspect(page, script, folder, size="1280,900"):
     options = ["--headless", "--no-first-run", *(f"--disable-{name}" for name in quiet)]
     options += ["--no-sandbox"] if os.geteuid() == 0 else []  # it refuses root otherwise
     options += [f"--user-data-dir={folder / 'profile'}", f"--window-size={size}", "--dump-dom"]
-    done = subprocess.run([chromium, *options, copy.as_uri()], capture_output=True, text=True, timeout=120)
+    done = subprocess.run(
+        [chromium, *options, copy.as_uri()], capture_output=True, text=True, timeout=120
+    )
     return json.loads(html.unescape(re.search(r'data-found="([^"]*)"', done.stdout)[1]))

@@ -37,5 +37,3 @@ class Scene:
     def anonymized(self, people=None, **settings):
         method = TypeAdapter(AnyAnonymizer).validate_python(settings)
         return np.array(list(method.anonymize(Footage(self.video, people or self.people()))))
-
-

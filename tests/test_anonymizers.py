@@ -1,6 +1,5 @@
 """The methods on a simulated walk, whose true pixels are known."""
 
-
 import cv2
 import numpy as np
 import pytest

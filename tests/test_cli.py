@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 from builders import placeholder_study, save_study
-from workflow import tiny_study
 
 from gaitprivacy import installation, layout
 from gaitprivacy.launcher import snakemake_command
+from workflow import tiny_study
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -23,12 +23,13 @@ def test_a_new_study_runs_once_its_sheet_is_filled_in():
     gaitprivacy("init", ".")
     assert "lists no recordings" in gaitprivacy("run", "study.yaml", "-n", check=False)
     with Path("walks.csv").open("a") as sheet:
-        for name in (f"0{subject},day-{day},1" for subject in range(1, 9) for day in (1, 2)):
+        for name in (f"0{subject},day-{day},1" for subject in range(1, 9) for day in (1, 2, 3)):
             Path(f"{name}.mp4").touch()
             sheet.write(f'{name},"{name}.mp4"\n')
     output = gaitprivacy("run", "study.yaml", "-n")
     assert "yolo11m-pose.pt" in output
     assert "simulate" not in output
+    assert output.index("too small ever to be cleared") < output.index("Job stats")
     assert "already exists" in gaitprivacy("init", ".", check=False)
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 from builders import encode, numbered_frames, placeholder_study
-from workflow import snakemake
 
 from gaitprivacy.download import download
 from gaitprivacy.errors import AuditError
 from gaitprivacy.kth import prepare_kth
 from gaitprivacy.study.recordings import list_clips
+from workflow import snakemake
 
 
 class Handler(SimpleHTTPRequestHandler):

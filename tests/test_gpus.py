@@ -10,10 +10,10 @@ from itertools import pairwise
 import pytest
 import torch
 from builders import save_study
-from workflow import TINY_NETWORK, snakemake, tiny_study
 
 from gaitprivacy.errors import AuditError
 from gaitprivacy.hardware import Hardware
+from workflow import TINY_NETWORK, snakemake, tiny_study
 
 HOLD_A_CARD = """
 import os, time
@@ -44,7 +44,7 @@ def test_only_networks_ask_for_a_card_and_only_if_there_is_one(tmp_path, cards, 
     recognizers = {"linear": {"model": "linear"}, "net": TINY_NETWORK}
     save_study(tiny_study(recognizers=recognizers, device=device), tmp_path / "study.yaml")
     output = snakemake(tmp_path, "-np", env=os.environ | {"CUDA_VISIBLE_DEVICES": cards})
-    on_gpu = set(re.findall(r" stage (\w+) \S*?(net|linear|original/0|blur/0).*=cuda", output))
+    on_gpu = set(re.findall(r" stage (\w+) \S*?(net|quick|original/0|blur/0).*=cuda", output))
     networks = {("poses", "original/0"), ("poses", "blur/0"), ("train", "net"), ("evaluate", "net")}
     assert on_gpu == (networks if cards and device == "auto" else set())
 

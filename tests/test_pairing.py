@@ -74,7 +74,13 @@ def test_another_size_and_rate_pair_by_time():
 def test_videos_of_unequal_length_are_not_paired():
     original = poses_of(person(ALL))
     anonymized = follow_walker(poses_of(person(range(25)), frames=25), original)
-    row = count_frames(original, anonymized, pair_frames(original, anonymized, False), Exposure([], unmeasured="x"), False)
+    row = count_frames(
+        original,
+        anonymized,
+        pair_frames(original, anonymized, False),
+        Exposure([], unmeasured="x"),
+        False,
+    )
     assert (row["paired_frames"], row["dropped_unaligned"], row["anonymized_used_frames"]) == (
         0,
         40,

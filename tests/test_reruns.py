@@ -23,6 +23,10 @@ BASE = {
     "clips_per_job": 12,
 }
 CLIPS = 30
+# In a split, each of three recognizers (with `path`) is trained on the originals, on each
+# anonymizer, and on each together with the originals.
+MODELS = 3 * (1 + 2 + 2)
+LAST = {"tabulate": 1, "report": 1}
 
 
 class Work:
@@ -39,7 +43,10 @@ def run(only=None, **changes):
     work = Work()
     for job in jobs:
         if not Path(job.receipt).exists() and (only is None or job.stage in only):
-            work.jobs[job.stage] += 1
+            assert all(need.is_done() for need in job.needs) or only
+            # A bundle counts for those of its members that have work to do.
+            stale = [m for m in job.members if not all(o.is_fresh() for o in m.outputs)]
+            work.jobs[job.stage] += len(stale) or 1
             with cache.running(job, jobs):
                 for output in job.outputs:
                     if not output.is_fresh():
@@ -58,8 +65,9 @@ def first(here):
 
 def test_clips_are_batched_and_the_original_model_is_shared(first):
     assert first.jobs == {
-        **{"poses": 3 * 3, "detect": 3, "anonymize": 2 * 3, "pair": 2},
-        **{"train": 2 * 2 * 3, "evaluate": 2 * 2 * 3, "tabulate": 2, "report": 1},
+        **{"poses": 3 * 3, "detect": 3, "anonymize": 2 * 3, "expose": 2 * 3, "pair": 2},
+        **{"contact": 2, "train": 2 * MODELS, "evaluate": 2 * MODELS, "judge": 2},
+        **{"tabulate": 2, "report": 1},
     }
 
 
@@ -70,32 +78,32 @@ def test_nothing_changed():
 @pytest.mark.parametrize("seeds", [[0, 1], [1]])
 def test_a_new_seed(seeds):
     work = run(seeds=seeds)
-    assert work.jobs == {"train": 12, "evaluate": 12, "tabulate": 1, "report": 1}
+    assert work.jobs == {"train": 2 * MODELS, "evaluate": 2 * MODELS, "judge": 2} | LAST
     assert not any("seed-0" in path for path in work.files)
 
 
 def test_an_edited_training_set():
     work = run(splits=BASE["splits"] | {"open": split(["01", "02", "05"], ["03", "04"])})
-    assert work.jobs == {"train": 6, "evaluate": 6, "tabulate": 1, "report": 1}
+    assert work.jobs == {"train": MODELS, "evaluate": MODELS, "judge": 1} | LAST
     assert work.under("scores/other") == 0
 
 
 def test_edited_tests_train_nothing():
     work = run(splits=BASE["splits"] | {"open": split(["01", "02"], ["03", "04"], probe=["c"])})
-    assert work.jobs == {"evaluate": 6, "tabulate": 1, "report": 1}
+    assert work.jobs == {"evaluate": MODELS, "judge": 1} | LAST
 
 
 def test_a_new_split_with_the_same_training_set_trains_nothing():
     work = run(splits={"new": split(["02", "01"], ["04", "05"])} | BASE["splits"])
-    assert work.jobs == {"evaluate": 6, "tabulate": 1, "report": 1}
+    assert work.jobs == {"evaluate": MODELS, "judge": 1} | LAST
 
 
 def test_a_new_anonymizer():
     work = run(anonymizers=BASE["anonymizers"] | {"mosaic": {"method": "pixelate"}})
     assert work.under("videos") == work.under("poses") == work.under("poses/mosaic") == CLIPS
     assert work.under("masks") == 0
-    assert all("/mosaic/" in path for path in work.files if "/models/" in path)
-    assert work.jobs["train"] == 4
+    assert all("mosaic/" in path for path in work.files if "/models/" in path)
+    assert work.jobs["train"] == 2 * 3 * 2
 
 
 def only_clip(work, clip):
@@ -108,7 +116,7 @@ def test_an_added_recording():
     Path("videos/01/c/3.mp4").touch()
     work = run()
     only_clip(work, "01/c/3")
-    assert work.jobs["train"] == 6  # only the split that trains on this person
+    assert work.jobs["train"] == MODELS  # only the split that trains on this person
 
 
 def test_a_recording_replaced_by_an_older_file():
@@ -160,29 +168,20 @@ def edit(here, monkeypatch):
     cache.code_key.cache_clear()
 
 
-LAST = {"tabulate": 1, "report": 1}
-
-
 @pytest.mark.parametrize(
     ("file", "jobs"),
     [
         ("report/skeleton_figure.py", {"report": 1}),
-        ("report/report.html.jinja", {"report": 1}),
+        ("report/pages/report.html", {"report": 1}),
         ("cli.py", {}),
-        ("pair/displacement.py", {"pair": 2} | LAST),
-        ("evaluate/protocols.py", {"evaluate": 12} | LAST),
-        ("recognizers/gpgaitpp/block.py", {"train": 6, "evaluate": 6} | LAST),
+        ("pair/displacement.py", {"pair": 2, "judge": 2, "tabulate": 2, "report": 1}),
+        ("evaluate/protocols.py", {"evaluate": 2 * MODELS, "judge": 2} | LAST),
+        ("judge/rule.py", {"judge": 2} | LAST),
+        ("recognizers/gpgaitpp/block.py", {"train": 10, "evaluate": 10, "judge": 2} | LAST),
         (
             "anonymize/blur.py",
-            {
-                "anonymize": 3,
-                "poses": 3,
-                "pair": 1,
-                "train": 4,
-                "evaluate": 8,
-                "tabulate": 2,
-                "report": 1,
-            },
+            {"anonymize": 3, "poses": 3, "expose": 3, "pair": 1, "contact": 1, "train": 12}
+            | {"evaluate": 18, "judge": 2, "tabulate": 2, "report": 1},
         ),
     ],
 )

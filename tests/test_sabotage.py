@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from builders import encode, save_study
-from workflow import TINY_NETWORK, table
 
 from gaitprivacy.errors import AuditError
 from gaitprivacy.hardware import Hardware
@@ -21,6 +20,7 @@ from gaitprivacy.planning.plan import plan_jobs
 from gaitprivacy.runner import run_job
 from gaitprivacy.study.load import load_study
 from gaitprivacy.yolo.detector import PoseDetector
+from workflow import TINY_NETWORK, table
 
 FRAMES = 20
 SCENES = ["nm-01", "nm-02", "ob-01", "cl-01", "ch-01"]
@@ -42,7 +42,7 @@ def run(stages=None, **changes):
     jobs = plan_jobs(load_study([save_study(STUDY | changes)]))
     for job in jobs:
         if job.stage in stages if stages else job.stage not in ("report", "contact"):
-            run_job(job, jobs, Hardware(2))
+            run_job(job, jobs, Hardware(2 if job.stage == "poses" else 1))
 
 
 def verdict(name, **changes):
@@ -136,10 +136,11 @@ def test_attacks_left_out():
     )
 
 
-def test_anonymized_recordings_alone_are_never_cleared():
-    alone = {"simulate": None, "anonymizers": {}, "originals": False}
-    name, reason = verdict("delivered", recordings=videos("perfect")["perfect"]["path"], **alone)
-    assert name == "inconclusive"
-    assert "Without original recordings" in reason
-    leaking = "results/recordings/{subject}/{scene}/{sequence}.mp4"
-    assert verdict("delivered", recordings=leaking, **alone) == ("identifiable", "")
+@pytest.mark.parametrize(("individuality", "expected"), [(0, "inconclusive"), (1, "identifiable")])
+def test_anonymized_recordings_alone_are_never_cleared(here, individuality, expected):
+    cohort = COHORT | {"people": 8, "individuality": individuality}
+    name, reason = verdict("delivered", simulate=cohort, anonymizers={}, originals=False)
+    assert name == expected
+    assert ("Without original recordings" in reason) == (name == "inconclusive")
+    run(["contact", "report"], simulate=cohort, originals=False)
+    assert expected in Path("results/report.html").read_text()

@@ -62,7 +62,9 @@ def test_lost_clips_are_counted_and_never_scored_as_misses():
     assert (found["rank1"], found["blocks"], found["lost_probes"]) == (1, 2, 6)
 
 
-@pytest.mark.parametrize(("gallery", "probes"), [(GALLERY, []), ([], PROBES), (GALLERY[:1], PROBES)])
+@pytest.mark.parametrize(
+    ("gallery", "probes"), [(GALLERY, []), ([], PROBES), (GALLERY[:1], PROBES)]
+)
 def test_nothing_to_compare_gives_no_accuracy(gallery, probes):
     row = by_scene(gallery, probes)["all"]
     assert "rank1" not in row
@@ -75,7 +77,11 @@ def test_ranks_and_people():
     assert [row["accuracy"] for row in measures.ranks(found)] == [5 / 8, 6 / 8, 7 / 8, 1]
     assert measures.summary(found)["person_map"] == pytest.approx((5 + 1 / 2 + 1 / 3 + 1 / 4) / 8)
     rows = {(row["subject"], row["scene"]): row for row in measures.people(found)}
-    assert (rows["2", "b"]["rank1"], rows["2", "c"]["rank1"], rows["1", "c"]["named"]) == (1, 0, 5 / 8)
+    assert (rows["2", "b"]["rank1"], rows["2", "c"]["rank1"], rows["1", "c"]["named"]) == (
+        1,
+        0,
+        5 / 8,
+    )
 
 
 def test_verification_measures():
@@ -89,7 +95,9 @@ def test_verification_measures():
 def test_a_block_counts_once_however_many_walks_it_has():
     probes = clips("1234", "b") + clips("1234", "c", "123")
     found = result(compare(probes=probes, test=splits.TestClips(GALLERY, probes, "nearest")))
-    assert (measures.summary(found)["rank1"], votes_of([found]).rank1[0, 0]) == pytest.approx((0.625, 0.625))
+    assert (measures.summary(found)["rank1"], votes_of([found]).rank1[0, 0]) == pytest.approx(
+        (0.625, 0.625)
+    )
 
 
 def test_scenes_cut_from_one_video_are_one_block():
@@ -102,9 +110,17 @@ def test_views_follow_the_cross_view_protocol():
     gallery, probes = clips("12", "a", "xy"), clips("12", "b", "xy")
     side = embedded(gallery)
     side[gallery[1]], side[gallery[3]] = side[gallery[3]], side[gallery[1]]  # swapped in view y
-    rows = Comparison(splits.TestClips(gallery, probes, "nearest"), PathAttack(), side, embedded(probes)).views()
+    rows = Comparison(
+        splits.TestClips(gallery, probes, "nearest"), PathAttack(), side, embedded(probes)
+    ).views()
     found = {(row["probe_view"], row["gallery_view"]): row["rank1"] for row in rows}
-    assert found == {("x", "x"): 1, ("y", "x"): 1, ("x", "y"): 0, ("y", "y"): 0, ("all", "other"): 0.5}
+    assert found == {
+        ("x", "x"): 1,
+        ("y", "x"): 1,
+        ("x", "y"): 0,
+        ("y", "y"): 0,
+        ("all", "other"): 0.5,
+    }
 
 
 def test_centring_sees_through_a_constant_shift_of_all_probes():
@@ -129,8 +145,20 @@ def test_fusion_joins_what_each_recognizer_knows_whatever_its_scale():
 
 def test_folds_are_pooled_by_probes():
     first = {"scene": "all", "fold": 1, "rank1": 1.0, "probes": 1, "lost_probes": 0, "note": ""}
-    rows = [first, first | {"fold": 2, "rank1": 0.0, "probes": 3}, {"scene": "all", "fold": 3, "probes": 0, "lost_probes": 5, "note": "lost"}]
-    assert pool_folds(rows) == [{"scene": "all", "rank1": 0.25, "probes": 4, "lost_probes": 5, "note": "in some folds, lost"}]
+    rows = [
+        first,
+        first | {"fold": 2, "rank1": 0.0, "probes": 3},
+        {"scene": "all", "fold": 3, "probes": 0, "lost_probes": 5, "note": "lost"},
+    ]
+    assert pool_folds(rows) == [
+        {
+            "scene": "all",
+            "rank1": 0.25,
+            "probes": 4,
+            "lost_probes": 5,
+            "note": "in some folds, lost",
+        }
+    ]
 
 
 def test_ids_never_become_spreadsheet_formulas(tmp_path):

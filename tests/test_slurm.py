@@ -15,9 +15,9 @@ from pathlib import Path
 
 import pytest
 from builders import save_study
-from workflow import snakemake, table, tiny_study
 
 from gaitprivacy.installation import PROFILES
+from workflow import snakemake, table, tiny_study
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("GAITPRIVACY_TEST_SLURM"), reason="set GAITPRIVACY_TEST_SLURM=1, as root"
@@ -101,18 +101,18 @@ def submitted(cluster):
 def test_a_study_gives_the_same_tables_on_a_cluster(cluster, tmp_path):
     local, remote = tmp_path / "local", tmp_path / "remote"
     local.mkdir()
-    save_study(tiny_study(), local / "study.yaml")
+    save_study(tiny_study(attacks=["informed"]), local / "study.yaml")
     shutil.copytree(local, remote)
     snakemake(local, "all_tabulate", "--config", "device=cpu")
 
     before = len(submitted(cluster))
     profile = ["--profile", PROFILES / "slurm", "--resources", "gpu=0", *POLLING]
     snakemake(remote, *profile, cores=None, timeout=600)
-    for name in ("accuracy", "displacement", "coverage"):
+    for name in ("accuracy", "displacement", "coverage", "verdicts"):
         assert table(remote, name) == table(local, name)
     assert (remote / "results/report.html").exists()
     jobs = submitted(cluster)[before:]
-    assert len(jobs) == 13  # however many clips there are
+    assert len(jobs) == 14  # however many clips there are
     assert sum(job.startswith("cpu=8,mem=4000M") for job in jobs) == 2  # poses, in two domains
 
 

@@ -115,7 +115,9 @@ def test_folds_test_everyone_once_and_never_train_on_them():
     folds = load_study([study]).splits["cv"]
     assert sorted(name for fold in folds for name in fold.tests["pooled"].people) == people
     for fold in folds:
-        assert {clip.subject for clip in fold.train} == set(people) - set(fold.tests["pooled"].people)
+        assert {clip.subject for clip in fold.train} == set(people) - set(
+            fold.tests["pooled"].people
+        )
     with pytest.raises(AuditError, match=r"splits\.cv\.folds: 7 people leave fewer than two"):
         load_study([study], {"splits": {"cv": {"folds": 4}}})
 
@@ -126,14 +128,22 @@ def test_folds_test_everyone_once_and_never_train_on_them():
 )
 def test_a_cohort_too_small_to_clear_is_announced(people, probe, expected):
     splits = {"cv": {"folds": 2, "gallery": ["a"], "probe": probe}}
-    found = "".join(notices(load_study([placeholder_study(list(map(str, range(people))), splits=splits)])))
+    found = "".join(
+        notices(load_study([placeholder_study(list(map(str, range(people))), splits=splits)]))
+    )
     assert expected in found
     assert ("too small ever to be cleared" in found) == bool(expected)
 
 
 def test_gallery_and_probes_from_one_video_are_announced_as_a_shortcut():
-    rows = [f"{s},{scene},1,{s}.mp4,{span}" for s in "1234" for scene, span in (("a", "0,50"), ("b", "51,80"))]
-    Path("walks.csv").write_text("\n".join(["subject,scene,sequence,path,first_frame,last_frame", *rows]))
+    rows = [
+        f"{s},{scene},1,{s}.mp4,{span}"
+        for s in "1234"
+        for scene, span in (("a", "0,50"), ("b", "51,80"))
+    ]
+    Path("walks.csv").write_text(
+        "\n".join(["subject,scene,sequence,path,first_frame,last_frame", *rows])
+    )
     study = placeholder_study(recordings="walks.csv", splits={"open": split("12", "34")})
     assert any("has a shortcut" in notice for notice in notices(load_study([study])))
 

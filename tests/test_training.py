@@ -20,6 +20,7 @@ from gaitprivacy.recognizers.networks import augment
 from gaitprivacy.recognizers.networks.weights import read_toolbox_checkpoint
 from gaitprivacy.simulate.settings import Cohort
 from gaitprivacy.simulate.walk import simulate_walk
+from gaitprivacy.skeleton import MIRROR
 from gaitprivacy.training import layers, loop
 from gaitprivacy.training.batches import Sampler, even_windows
 from gaitprivacy.training.losses import contrastive
@@ -247,3 +248,13 @@ def test_old_checkpoints_load_and_none_of_their_code_runs():
         torch.load("old.pt", weights_only=True)
     assert read_toolbox_checkpoint(Path("old.pt"))["head.fc_bin"].tolist() == [1, 1]
     assert not Path("ran").exists()
+
+
+def test_small_models_see_a_walk_and_its_mirror_image_alike():
+    model, data = GPGaitPlusPlus(**TINY, size="small"), training_set("small")
+    model.train(data, CPU)
+    walk = data.walks[0]
+    mirrored = Walk(walk.joints[:, MIRROR] * [-1, 1, 1] + [320, 0, 0], walk.times)
+    embeddings = model.embedder([walk, mirrored, data.walks[2]], CPU)(layout.checkpoint("small", 6))
+    np.testing.assert_allclose(embeddings[0], embeddings[1], atol=1e-5)
+    assert np.abs(embeddings[0] - embeddings[2]).max() > 1e-3

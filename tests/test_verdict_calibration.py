@@ -69,7 +69,9 @@ def test_small_designs_are_never_cleared(people, scenes):
     assert verdicts(10, people, scenes, attacks=2)["not-identified"] == 0
 
 
-@pytest.mark.parametrize(("people", "scenes", "known"), [(3, 3, 0.9), (8, 3, 0.4), (50, 3, 0), (50, 3, 0.2)])
+@pytest.mark.parametrize(
+    ("people", "scenes", "known"), [(3, 3, 0.9), (8, 3, 0.4), (50, 3, 0), (50, 3, 0.2)]
+)
 def test_intervals_cover_the_truth(people, scenes, known):
     random, truth = np.random.default_rng(0), known + (1 - known) / people
     votes = [cohort(random, people, scenes, known, attacks=1) for _ in range(300)]

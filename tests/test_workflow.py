@@ -9,9 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 from browser import inspect
 from builders import encode, save_study
-from workflow import TINY_NETWORK, snakemake, table, tiny_study
 
 from gaitprivacy.skeleton import JOINTS
+from workflow import TINY_NETWORK, snakemake, table, tiny_study
 
 ANONYMIZERS = {
     "copy": {
@@ -81,14 +81,18 @@ def test_the_verdict_weighs_every_attack_at_its_last_checkpoint(audit):
     rows = table(audit, "attacks", anonymizer="blur")
     assert {row["recognizer"] for row in rows} == {"linear", "net", "path", "fusion"}
     assert len(rows) == 4 * 4 * 2
-    (informed,) = table(audit, "attacks", anonymizer="blur", recognizer="net", attack="informed", centred="False")
+    (informed,) = table(
+        audit, "attacks", anonymizer="blur", recognizer="net", attack="informed", centred="False"
+    )
     assert informed["rank1"] == final(audit, "original", "blur", "blur", recognizer="net")["rank1"]
     assert [row["verdict"] for row in table(audit, "verdicts")] == ["inconclusive"] * 3
 
 
 def test_exposure_is_measured_for_every_anonymizer(audit):
     for name, exposed in (("copy", "12"), ("blur", "0"), ("black", "0")):
-        assert {row["exposed_frames"] for row in table(audit, "coverage", anonymizer=name)} == {exposed}
+        assert {row["exposed_frames"] for row in table(audit, "coverage", anonymizer=name)} == {
+            exposed
+        }
         assert (audit / f"results/contact-sheets/{name}.jpg").stat().st_size > 10_000
 
 
@@ -167,8 +171,8 @@ def jobs(output):
 
 def test_a_result_file_as_target_is_never_stale(audit):
     output = snakemake(audit, "-n", "results/report.html", "--config", "seeds=[1]")
-    expected = {"train": "21", "evaluate": "21", "judge": "1", "tabulate": "1", "report": "1"}
-    assert jobs(output) == expected | {"total": "46"}
+    expected = {"train": "8", "evaluate": "8", "judge": "1", "tabulate": "1", "report": "1"}
+    assert jobs(output) == expected | {"total": "20"}
 
 
 @pytest.fixture
@@ -199,7 +203,10 @@ def test_the_report_shows_people_only_when_asked(copy):
 
 
 def test_common_run_trims_each_pair_and_keeps_the_whole_originals(copy):
-    save_study(tiny_study(anonymizers=ANONYMIZERS, pairing="common-run", attacks=["informed"]), copy / "study.yaml")
+    save_study(
+        tiny_study(anonymizers=ANONYMIZERS, pairing="common-run", attacks=["informed"]),
+        copy / "study.yaml",
+    )
     snakemake(copy)
     clips = {
         row["paired_with"]: row["clips"] for row in table(copy, "models", train_domain="original")

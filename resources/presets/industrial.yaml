@@ -17,6 +17,9 @@ about:
     - "Assumed: the learning-rate schedule was shortened to the 25,000 iterations."
     - "Assumed: each probe takes the name of its nearest gallery walk, at any heading."
     - Each walk is embedded alone. The original toolbox, on one GPU, joins four at a time.
+    - Recognizers are not given frames in which the walker is cut by the picture's edge or poorly
+      seen. The paper does not say that it left any out.
+    - The naive, linking and path attacks, and the untrimmed control, are additions.
     - Displacement covers every paired frame. The paper's table covers 22,665, and does not say which.
     - The anonymized videos are made beforehand with DeepPrivacy2 (FB_cse, defaults, seed 0,
       tracking on).

@@ -21,6 +21,7 @@ pose: {weights: yolo11n-pose.pt, imgsz: 320}
 segmentation: {weights: yolo11n-seg.pt, imgsz: 256}
 
 anonymizers:
+  face-blur: {method: face-blur}
   blur: {method: blur}
   avatar: {method: avatar}
 

@@ -27,13 +27,12 @@ recognizers:
   gpgait: {model: gpgait++, iterations: 25000, batch_walks: 5}
 
 splits:
-  open-set:
-    train: {subjects: ["01", "02", "03", "04"]}
-    tests:
-      unseen:
-        subjects: ["05", "06", "07", "08"]
-        # Take the gallery and the probes from different recordings, if possible on different days.
-        gallery: [day-1]
-        probe: [day-2]
+  # Cross-validation: everyone is tested once, by recognizers trained on the other half.
+  # Clearing an anonymizer takes at least 20 people and 2 probe scenes, and usually about 50 and 3.
+  everyone:
+    folds: 2
+    # Scenes from different recordings, if possible on different days.
+    gallery: [day-1]
+    probe: [day-2, day-3]
 
 seeds: [0]

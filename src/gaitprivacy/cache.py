@@ -115,6 +115,8 @@ class Job:
     needs: list["Job"] = field(default_factory=list)
     downloads: list[str] = field(default_factory=list)
     gpu: bool = False  # whether it gains from one
+    bundle: str = ""  # the name of a job that runs it together with other quick ones
+    members: list["Job"] = field(default_factory=list)  # of a bundle, which has no task of its own
 
     @cached_property
     def key(self) -> str:

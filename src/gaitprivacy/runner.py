@@ -37,11 +37,12 @@ def run_job(job: Job, jobs: list[Job], hardware: Hardware, force: bool = False) 
         if force:
             for output in job.outputs:
                 output.discard()
-        if all(output.is_fresh() for output in job.outputs):
-            log.info("%s %s: everything is up to date", job.stage, job.name)
-        else:
-            with own_gpu() if job.gpu and hardware.device != "cpu" else nullcontext():
-                import_module(f"gaitprivacy.{job.stage}.stage").run(job.task, hardware)
+        for part in job.members or [job]:
+            if all(output.is_fresh() for output in part.outputs):
+                log.info("%s %s: everything is up to date", part.stage, part.name)
+                continue
+            with own_gpu() if part.gpu and hardware.device != "cpu" else nullcontext():
+                import_module(f"gaitprivacy.{part.stage}.stage").run(part.task, hardware)
     log.info("%s %s: done in %.1f s", job.stage, job.name, time.monotonic() - started)
 
 

@@ -14,9 +14,9 @@ MIN_AREA = 0.001  # of the frame; smaller specks are noise
 
 
 def subtract_background(video: Video, poses: Poses, threshold: int) -> list[Mask]:
-    """One mask for each connected region that differs from the empty scene.
+    """What differs from the empty scene: a mask for each posed person and each other region.
 
-    The poses only keep people out of the empty scene, so someone whom they miss is still found.
+    Someone whom the poses miss is still found, as long as they move.
     """
     shape = poses.video.height, poses.video.width
     rows = dict(groups(poses.frame))
@@ -36,9 +36,28 @@ def subtract_background(video: Video, poses: Poses, threshold: int) -> list[Mask
         changed = (cv2.max(cv2.max(blue, green), red) >= threshold).view(np.uint8)
         changed = cv2.dilate(cv2.erode(changed, speck), speck, anchor=(0, 0))
         changed = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, gap)
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(changed)
-        for label, (left, top, width, height, area) in enumerate(stats.tolist()):
-            if label and area >= MIN_AREA * changed.size:
-                pixels = labels[top : top + height, left : left + width] == label
-                masks.append(Mask.pack(frame, left, top, 1.0, pixels))
+        # A posed person is one mask, even if they are in pieces where they match the scene.
+        posed = people(frame)
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(changed | posed)
+        for label, (left, top, width, height, _) in enumerate(stats.tolist()[1:], 1):
+            area = np.s_[top : top + height, left : left + width]
+            pixels = (labels[area] == label) & changed[area].view(bool)
+            if pixels.sum() >= MIN_AREA * changed.size:
+                masks += _split(frame, left, top, pixels, poses.box[rows.get(frame, [])])
+    return masks
+
+
+def _split(frame: int, left: int, top: int, pixels: np.ndarray, boxes: np.ndarray) -> list[Mask]:
+    """A region's mask; or, if it holds several posed people, the part nearest to each."""
+    y, x = np.nonzero(pixels)
+    points = np.column_stack([x + left, y + top])
+    outside = np.maximum(boxes[:, None, :2] - points, points - boxes[:, None, 2:]).max(2)
+    nearby = outside[(outside < 0).any(1)]
+    owner = nearby.argmin(0) if len(nearby) else np.zeros(len(points), int)
+    masks = []
+    for _, own in groups(owner):
+        corner = points[own].min(0)
+        part = np.zeros((points[own].max(0) - corner + 1)[::-1], bool)
+        part[tuple((points[own] - corner).T[::-1])] = True
+        masks.append(Mask.pack(frame, int(corner[0]), int(corner[1]), 1.0, part))
     return masks

@@ -1,8 +1,10 @@
 """Whether a person's region in an anonymized frame still shows the original.
 
-Two things must both hold in some part of the region. Its grey levels agree with the original's to
-within the noise of re-encoding, and so does its fine detail: a blurred plain coat passes the first
-test, and a figure that is redrawn in the same outline may pass the second.
+The region is judged in parts. Each part's levels and its fine detail are both compared: a blurred
+plain coat keeps its levels, and a figure redrawn in the same outline keeps much of its detail. One
+part that is all but identical exposes the person. So do all parts being roughly alike in grey, as
+they are after strong compression or a filter over the whole picture. A rough likeness of one part
+does not: any two dark trousers have that.
 """
 
 from typing import Literal, NamedTuple
@@ -17,10 +19,12 @@ from gaitprivacy.regions import window
 
 BANDS = 3  # a body is judged in thirds, so that uncovered legs count
 DETAIL = 0.007  # body heights: about the width of an eye
+LUMA = np.array([0.114, 0.587, 0.299], np.float32)
 MIN_PIXELS = 12
-MIN_AGREEING = 0.85
 MIN_DETAIL_KEPT = 0.6
-MIN_CORRELATION = 0.75
+CLOSE_LEVELS, CLOSE_CORRELATION = 6, 0.9
+ROUGH_LEVELS, ROUGH_CORRELATION = 8, 0.7
+ROUGH_SHARE = 0.85  # of a part's pixels
 
 
 class Codec(NamedTuple):
@@ -32,14 +36,13 @@ class Codec(NamedTuple):
 
 
 def measure_codec(original: np.ndarray, anonymized: np.ndarray, people: list[Person]) -> Codec:
-    """From grey frames of equal size. A video that is only darkened or inverted hides nobody."""
-    free = np.ones(original.shape, bool)
+    """From BGR frames of equal size. A video that is only darkened or inverted hides nobody."""
+    free = np.ones(original.shape[:2], bool)
     for person in people:
         free[window(person.box, 0.1 * person.height, free.shape)] = False
     step = max(round(np.sqrt(free.size / 4000)), 1)
     before, after = (
-        image[::step, ::step][free[::step, ::step]].astype(np.float32)
-        for image in (original, anonymized)
+        image[::step, ::step][free[::step, ::step]] @ LUMA for image in (original, anonymized)
     )
     if len(before) < 100:
         return Codec(1, 0, 2)
@@ -68,36 +71,49 @@ def still_shows(
     inside = _pixels(person, region, rows, columns)
     if inside.sum() < MIN_PIXELS:
         return False
-    before, plain = (image[rows, columns].astype(np.float32) for image in (original, anonymized))
     sigma = max(DETAIL * person.height, 0.6)
-    smooth = cv2.GaussianBlur(before, (0, 0), sigma)
-    detail = smooth - cv2.GaussianBlur(before, (0, 0), 2 * sigma)
+    before, after = (_Patch.of(image[rows, columns], sigma) for image in (original, anonymized))
+    parts = _bands(inside, 1 if region == "face" else BANDS)
+    parts = [part for part in parts if np.square(before.detail[part]).mean() > 0.25]  # not blank
+
+    colour_error = np.abs(after.colour - before.colour).max(2)
+    if any(
+        colour_error[part].mean() <= CLOSE_LEVELS + 2 * codec.noise
+        and _same_detail(before.detail[part], after.detail[part], CLOSE_CORRELATION)
+        for part in parts
+    ):
+        return True
+
+    allowed = ROUGH_LEVELS + 3 * codec.noise + 1.5 * np.abs(before.detail)  # codecs err at edges
     # An anonymizer may also dim the background alone, so the frame is tried uncorrected too.
-    corrected = (
-        [(plain - codec.offset) / codec.gain]
-        if abs(codec.gain - 1) > 0.1 or abs(codec.offset) > 4
-        else []
-    )
-    for after in (plain, *corrected):
-        smooth_after = cv2.GaussianBlur(after, (0, 0), sigma)
-        detail_after = smooth_after - cv2.GaussianBlur(after, (0, 0), 2 * sigma)
-        # Encoders err most at edges.
-        agrees = np.abs(smooth_after - smooth) <= 8 + 3 * codec.noise + 1.5 * np.abs(detail)
-        for band in _bands(inside, 1 if region == "face" else BANDS):
-            if agrees[band].mean() >= MIN_AGREEING and _same_detail(
-                detail[band], detail_after[band]
-            ):
-                return True
+    for gain, offset in ((1, 0), (codec.gain, codec.offset)):
+        agrees = np.abs((after.grey - offset) / gain - before.grey) <= allowed
+        if parts and all(
+            agrees[part].mean() >= ROUGH_SHARE
+            and _same_detail(before.detail[part], after.detail[part] / gain, ROUGH_CORRELATION)
+            for part in parts
+        ):
+            return True
     return False
 
 
-def _same_detail(before: np.ndarray, after: np.ndarray) -> bool:
-    shared, energy = before @ after, before @ before
-    if energy < 0.25 * len(before):
-        return False  # nothing to be seen there, before or after
-    return bool(
-        shared >= max(MIN_DETAIL_KEPT * energy, MIN_CORRELATION * np.sqrt(energy * (after @ after)))
-    )
+class _Patch(NamedTuple):
+    colour: np.ndarray  # [H, W, 3], without pixel noise
+    grey: np.ndarray
+    detail: np.ndarray
+
+    @classmethod
+    def of(cls, image: np.ndarray, sigma: float) -> "_Patch":
+        pixels = image.astype(np.float32)
+        colour = cv2.GaussianBlur(pixels, (0, 0), sigma)
+        grey, sharp = (cv2.cvtColor(values, cv2.COLOR_BGR2GRAY) for values in (colour, pixels))
+        return cls(colour, grey, grey - cv2.GaussianBlur(sharp, (0, 0), 2 * sigma))
+
+
+def _same_detail(before: np.ndarray, after: np.ndarray, correlation: float) -> bool:
+    energy = before @ before
+    needed = max(MIN_DETAIL_KEPT * energy, correlation * np.sqrt(energy * (after @ after)))
+    return bool(before @ after >= needed)
 
 
 def _pixels(person: Person, region: str, rows: slice, columns: slice) -> np.ndarray:

@@ -51,8 +51,8 @@ def measure_exposure(
 
     exposed = np.zeros(len(seen), bool)
     pairs = zip(
-        _grey(original, alignment.original),
-        _grey(anonymized, alignment.anonymized),
+        _frames(original, alignment.original),
+        _frames(anonymized, alignment.anonymized),
         seen,
         strict=True,
     )
@@ -66,15 +66,15 @@ def measure_exposure(
     return Exposure(alignment.anonymized[exposed].tolist(), longest)
 
 
-def _grey(video: Video, frames: np.ndarray) -> Iterator[np.ndarray]:
+def _frames(video: Video, frames: np.ndarray) -> Iterator[np.ndarray]:
     wanted = set(frames.tolist())
-    return (cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) for i, image in enumerate(video) if i in wanted)
+    return (image for i, image in enumerate(video) if i in wanted)
 
 
 def _at_one_size(original: np.ndarray, anonymized: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Both at the original's size, with no more detail than the smaller has: shrinking a video
     does not anonymize it."""
-    size, other = original.shape[::-1], anonymized.shape[::-1]
+    size, other = original.shape[1::-1], anonymized.shape[1::-1]
     if other < size:
         original = cv2.resize(cv2.resize(original, other, interpolation=cv2.INTER_AREA), size)
         return original, cv2.resize(anonymized, size)

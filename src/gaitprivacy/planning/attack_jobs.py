@@ -1,6 +1,6 @@
 """The jobs that train recognizers, evaluate them and judge the outcome."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -109,7 +109,8 @@ class AttackJobs:
         task = TrainTask(
             recognizer, model.seed, model.training, fold.train, layout.model(name), output
         )
-        return self._add(Job("train", name, task, [output], needs, gpu=recognizer.gpu))
+        job = Job("train", name, task, [output], needs)
+        return self._add(_placed(job, recognizer.gpu, f"quick/{cohort}/seed-{model.seed}"))
 
     def _evaluate(
         self, model: _Model, place: str, train: Job, fold: Fold, tests_key: str, inputs: _Inputs
@@ -124,7 +125,8 @@ class AttackJobs:
             Entry(f"results/scores/{name}.{ending}", key) for ending in ("json", "safetensors")
         ]
         task = EvaluateTask(recognizer, layout.model(train.name), attacks, fold.tests, *outputs)
-        return self._add(Job("evaluate", name, task, outputs, [train, *needs], gpu=recognizer.gpu))
+        job = Job("evaluate", name, task, outputs, [train, *needs])
+        return self._add(_placed(job, recognizer.gpu, f"quick/{place}/seed-{model.seed}"))
 
     def _judge(self, split: str, folds: list[Fold], runs: list[Run], models: list[Job]) -> Job:
         needs = [*dict.fromkeys(models), *self.pairs.values()]
@@ -138,6 +140,10 @@ class AttackJobs:
 
     def _add(self, job: Job) -> Job:
         return self._jobs.setdefault((job.stage, job.name), job)
+
+
+def _placed(job: Job, is_network: bool, bundle: str) -> Job:
+    return replace(job, gpu=True) if is_network else replace(job, bundle=bundle)
 
 
 def _tests_key(fold: Fold) -> str:

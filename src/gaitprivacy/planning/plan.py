@@ -9,6 +9,7 @@ from gaitprivacy.domains import Domain
 from gaitprivacy.files import sha256
 from gaitprivacy.installation import PACKAGE
 from gaitprivacy.planning.attack_jobs import AttackJobs
+from gaitprivacy.planning.bundles import bundle_jobs
 from gaitprivacy.planning.clip_jobs import ClipJobs, PerClip
 from gaitprivacy.study.load import CheckedStudy
 from gaitprivacy.study.splits import Fold
@@ -43,7 +44,7 @@ def plan_jobs(study: CheckedStudy) -> list[Job]:
         _tabulate("attacks", ATTACK_TABLES, attacks.parts, study.splits),
     ]
     report = _report(study, clips, tables + (sheets if study.settings.report.frames else []))
-    return [*clips.jobs, *pairs.values(), *sheets, *attacks.jobs, *tables, report]
+    return bundle_jobs([*clips.jobs, *pairs.values(), *sheets, *attacks.jobs, *tables, report])
 
 
 def _combined(inputs: list[PerClip], clips: list[Clip]) -> tuple[list[str], list[Job]]:

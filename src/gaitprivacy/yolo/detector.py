@@ -77,6 +77,8 @@ class _Detector:
         # NaN passes no threshold, so it would look like a picture with nobody in it.
         if not logits.isfinite().all():
             raise AuditError(f"{self.name} gave non-finite scores. Try `precision: float32`.")
+        # Models may see a person at the edge of the padding even when a frame is blank.
+        logits[torch.from_numpy(letterbox.is_blank(batch))] = -torch.inf
         levels = logits.split([m.shape[1] * m.shape[2] for m in maps[: len(self.strides)]], 1)
         found = [self._candidates(i, level, maps[i]) for i, level in enumerate(levels)]
         image, box, score, cell, values = (torch.cat(part) for part in zip(*found, strict=True))

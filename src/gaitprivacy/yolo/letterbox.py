@@ -27,6 +27,12 @@ class Letterbox:
             slot[top : top + height, left : left + width] = cv2.cvtColor(resized, cv2.COLOR_BGR2RGB)
         return batch
 
+    def is_blank(self, batch: np.ndarray) -> np.ndarray:
+        """[B] whether each fitted frame is all of one colour."""
+        (width, height), (left, top) = self.size, self.corner
+        frames = batch[:, top : top + height, left : left + width]
+        return np.array([cv2.meanStdDev(frame)[1].max() < 0.5 for frame in frames])
+
     def to_frame(self, points: np.ndarray) -> np.ndarray:
         """Input pixels [..., 2] → frame pixels, kept within the frame."""
         return ((points - self.corner) / self.gain).clip(0, self.frame_size)

@@ -21,6 +21,7 @@ SMALL = {
     "batch_people": 8,
     "batch_walks": 3,
     "frames": 24,
+    "normalise": True,
 }
 
 

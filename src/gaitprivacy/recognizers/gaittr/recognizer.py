@@ -20,6 +20,7 @@ SMALL = {
     "batch_people": 8,
     "batch_walks": 3,
     "frames": 24,
+    "normalise": True,
     "learning_rate": 0.005,
     "mining": "all",
 }

@@ -15,11 +15,12 @@ RECIPES: dict[str, dict[str, Any]] = {
     "ccpg": CCPG | {"mask": False, "batch_people": 8, "batch_walks": 16}
 }
 SMALL = {
-    "widths": (16, 16, 32, 32),
-    "embedding": 32,
+    "widths": (16, 16, 32, 64),
+    "embedding": 128,
     "iterations": 1000,
     "batch_people": 4,
     "batch_walks": 2,
+    "frames": 20,
     "learning_rate": 0.01,
 }
 

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from gaitprivacy.errors import AuditError
 from gaitprivacy.recognizers.base import Outcome, TrainingSet
 from gaitprivacy.recognizers.networks.weights import State, read_toolbox_checkpoint
+from gaitprivacy.skeleton import HIPS, MIRROR
 from gaitprivacy.training import loop
 from gaitprivacy.training.batches import Sampler, padded_batches
 
@@ -80,7 +81,7 @@ class Learner(ABC, Generic[Net]):
             self.adapt(network, people)
         network.to(device)
 
-        walks = [self.training_frames(torch.from_numpy(walk.joints)) for walk in data.walks]
+        walks = [self.training_frames(self._joints(walk)) for walk in data.walks]
         frames = torch.cat(walks).to(device)
         wanted = settings.batch_people
         batch = wanted and min(wanted, people), settings.batch_walks, settings.frames
@@ -97,7 +98,7 @@ class Learner(ABC, Generic[Net]):
         return Outcome(device.type, history, note)
 
     def embedder(self, walks: list[Walk], device: torch.device) -> Callable[[str], np.ndarray]:
-        inputs = [self.test_frames(torch.from_numpy(walk.joints)) for walk in walks]
+        inputs = [self.test_frames(self._joints(walk)) for walk in walks]
         batches = padded_batches(inputs, device)
 
         @torch.inference_mode()
@@ -110,6 +111,12 @@ class Learner(ABC, Generic[Net]):
             return embeddings.cpu().numpy()[np.argsort(order)]
 
         return embed
+
+    def _joints(self, walk: Walk) -> Tensor:
+        joints = walk.joints
+        if self.settings.mirror and joints[-1, HIPS, 0].mean() < joints[0, HIPS, 0].mean():
+            joints = joints[:, MIRROR] * [-1, 1, 1]
+        return torch.from_numpy(joints)
 
     def load(self, path: Path) -> Net:
         try:

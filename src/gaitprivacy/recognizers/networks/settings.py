@@ -41,6 +41,8 @@ class PoseNetwork(Recognizer):
     batch_walks: Several
     frames: PositiveInt = 60
     learning_rate: PositiveFloat = 0.001
+    mirror: bool = False
+    """Turns every walk to head right, unlike the published models. It leaves less to learn."""
 
     @model_validator(mode="before")
     @classmethod
@@ -53,7 +55,7 @@ class PoseNetwork(Recognizer):
                 f"a checkpoint does not store {names}, and a wrong value lowers accuracy "
                 f"silently. Give {names}, or the `recipe` that it was trained with"
             )
-        size = cls.small if given.get("size") == "small" else {}
+        size = {"mirror": True} | cls.small if given.get("size") == "small" else {}
         return cls.recipes.get(str(given.get("recipe")), {}) | size | given
 
     @model_validator(mode="after")
