@@ -1,8 +1,7 @@
-"""Audits a study: snakemake --cores all [--use-conda] [--configfile STUDY]
-
-Results are cached clip by clip, and jobs work on batches of clips. So each rule declares one
-receipt, whose name changes with anything that the job depends on (src/gaitprivacy/cache.py).
-"""
+# Audits a study: snakemake --cores all [--use-conda] [--configfile STUDY]
+#
+# Results are cached clip by clip, and jobs work on batches of clips. So each rule declares one
+# receipt, whose name changes with anything that the job depends on (src/gaitprivacy/cache.py).
 
 from snakemake.utils import min_version
 

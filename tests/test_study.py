@@ -191,7 +191,11 @@ def test_the_industrial_preset_has_the_published_splits():
     assert probes == [3 * 55, 7 * 22, 3 * 22, 10 * 22]
 
 
-CLEAN = "subject,scene,sequence,path,first_frame,last_frame\n007,é,1,v/a b.mp4,0,74\n007,é,2,v/a b.mp4,,\n"
+CLEAN = """\
+subject,scene,sequence,path,first_frame,last_frame
+007,é,1,v/a b.mp4,0,74
+007,é,2,v/a b.mp4,,
+"""
 
 
 def sheet(text):

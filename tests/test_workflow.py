@@ -131,7 +131,7 @@ def test_the_report_stands_alone(audit):
     assert all(path.with_suffix(".csv").exists() for path in audit.glob("results/figures/**/*.pdf"))
     text = re.sub(r'src="[^"]*"', "", page) + (audit / "results/tables/verdicts.csv").read_text()
     assert not re.search("anonymous|compliant", text, re.IGNORECASE)
-    assert not re.search(r"\b0[1-4]\b", re.sub(r"nm-0\d|\.0\d|-0\d", "", text))  # subject ids
+    assert not re.search(r"(?<![-.\w])0[1-4]\b", text)  # subject ids
 
 
 @pytest.mark.parametrize("size", ["1280,900", "500,1400"])

@@ -104,7 +104,7 @@ import numpy
 from gaitprivacy.hardware import Hardware
 from gaitprivacy.yolo.detector import PoseDetector
 from gaitprivacy.yolo.settings import Yolo
-PoseDetector(Yolo(weights="example", imgsz=64), Hardware(1, "cpu"))([numpy.zeros((48, 64, 3), "u1")])
+PoseDetector(Yolo(weights="example", imgsz=64), Hardware())([numpy.zeros((48, 64, 3), "u1")])
 from ultralytics.utils import AUTOINSTALL, ONLINE
 print(AUTOINSTALL, ONLINE, sys.modules["openvino_telemetry"])
 """

@@ -6,9 +6,9 @@ rule anonymize:
         receipt("anonymize"),
     log:
         "logs/anonymize/{job}.{key}.log",
+    priority: 1
     conda:
         "../../envs/gaitprivacy.yaml"
-    priority: 1
     resources:
         mem_mb=growing(2000),
         runtime=growing(120),

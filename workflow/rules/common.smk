@@ -1,4 +1,4 @@
-"""Plans the study's jobs, and gives the rules what they need to know about them."""
+# Plans the study's jobs, and gives the rules what they need to know about them.
 
 import functools
 import json
@@ -28,7 +28,11 @@ try:
     JOBS = plan_jobs(STUDY)
 except AuditError as error:
     raise WorkflowError(f"The study cannot run.\n{error}") from None
-if STUDY.settings.simulate and not workflow.overwrite_configfiles and Path(layout.OWN_STUDY).exists():
+if (
+    STUDY.settings.simulate
+    and not workflow.overwrite_configfiles
+    and Path(layout.OWN_STUDY).exists()
+):
     raise WorkflowError(
         "No study was given, and the example would replace the results of the study in this "
         "folder. Name that study, or run the example in another folder."
@@ -112,9 +116,18 @@ def by_model(stage, network, other):
 
 
 def command(*arguments):
-    in_conda = "conda" in {method.name.lower() for method in workflow.deployment_settings.deployment_method}
+    in_conda = "conda" in {
+        method.name.lower() for method in workflow.deployment_settings.deployment_method
+    }
     python = "python" if in_conda else sys.executable
-    return shlex.join([python, str(Path(workflow.basedir, "workflow/launch.py")), str(installation.PACKAGE), *arguments])
+    return shlex.join(
+        [
+            python,
+            str(Path(workflow.basedir, "workflow/launch.py")),
+            str(installation.PACKAGE),
+            *arguments,
+        ]
+    )
 
 
 def stage_command(stage):

@@ -6,10 +6,10 @@ rule detect:
         receipt("detect"),
     log:
         "logs/detect/{job}.{key}.log",
+    priority: 1
     conda:
         "../../envs/gaitprivacy.yaml"
     threads: detector_threads if STUDY.settings.segmentation.method == "yolo" else 1
-    priority: 1
     resources:
         mem_mb=growing(4000),
         runtime=growing(120),

@@ -6,10 +6,10 @@ rule poses:
         receipt("poses"),
     log:
         "logs/poses/{job}.{key}.log",
+    priority: 1
     conda:
         "../../envs/gaitprivacy.yaml"
     threads: detector_threads
-    priority: 1
     resources:
         mem_mb=growing(4000),
         runtime=growing(120),
