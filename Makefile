@@ -7,9 +7,10 @@ install: .venv/installed
 
 run: install
 	$(BIN)/snakemake --cores all
+	@echo "Open $(CURDIR)/results/report.html"
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check

@@ -47,6 +47,8 @@ def test_presets_and_profiles_are_found_by_name():
     assert command[-1] == str(installation.PROFILES / "slurm")
     assert "--cores" not in command
     assert "--cores" in snakemake_command(["kth"])
+    study = str(placeholder_study())
+    assert snakemake_command(["-n", study]) == snakemake_command([study, "-n"])
 
 
 def test_stages_run_by_hand_and_in_order():

@@ -148,6 +148,13 @@ def test_gallery_and_probes_from_one_video_are_announced_as_a_shortcut():
     assert any("has a shortcut" in notice for notice in notices(load_study([study])))
 
 
+@pytest.mark.parametrize("path", ["vendor/{scene}/{sequence}.mp4", "vendor/{stem}.mp4"])
+def test_one_anonymized_video_cannot_stand_for_two_walks(path):
+    study = placeholder_study(anonymizers={"vendor": {"method": "precomputed", "path": path}})
+    with pytest.raises(AuditError, match=r"anonymizers\.vendor\.path gives .* for both 01/a/1 and"):
+        plan_jobs(load_study([study]))
+
+
 def test_all_missing_files_are_listed_at_once():
     vendor = {"method": "precomputed", "path": "vendor/{subject}-{scene}-{sequence}.mp4"}
     with pytest.raises(AuditError) as error:

@@ -2,6 +2,9 @@
 
 import re
 import shutil
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +22,7 @@ ANONYMIZERS = {
         "path": "results/recordings/{subject}/{scene}/{sequence}.mp4",
     },
     "blur": {"method": "blur"},
-    "black": {"method": "precomputed", "path": "black-{scene}.mp4"},
+    "black": {"method": "precomputed", "path": "black-{subject}-{scene}-{sequence}.mp4"},
 }
 RECOGNIZERS = {"linear": {"model": "linear"}, "net": TINY_NETWORK}
 HOSTILE = "<script>alert(1)</script>"
@@ -30,8 +33,9 @@ def audit(tmp_path_factory):
     folder = tmp_path_factory.mktemp("a study's $folder")
     save_study(tiny_study(), folder / "study.yaml")
     snakemake(folder, "all_simulate")
-    for scene in ("nm-01", "nm-02"):
-        encode(folder / f"black-{scene}.mp4", np.zeros((12, 180, 320, 3), np.uint8), fps=30)
+    for video in folder.glob("results/recordings/*/*/*.mp4"):
+        name = "-".join(("black", *video.parts[-3:]))
+        encode(folder / name, np.zeros((12, 180, 320, 3), np.uint8), fps=30)
     study = tiny_study(anonymizers=ANONYMIZERS, recognizers=RECOGNIZERS, about={"title": HOSTILE})
     save_study(study, folder / "study.yaml")
     snakemake(folder)
@@ -193,6 +197,25 @@ def test_forcing_a_rule_really_reruns_it(copy):
     before = result.stat().st_mtime_ns
     snakemake(copy, "results/tables/coverage.csv", "--forcerun", "pair")
     assert result.stat().st_mtime_ns > before
+
+
+def test_killed_training_resumes_and_ends_with_the_same_weights(copy):
+    network = TINY_NETWORK | {"iterations": 60, "checkpoint_every": 10}
+    save_study(tiny_study(anonymizers={}, recognizers={"long": network}), copy / "study.yaml")
+    command = [sys.executable, "-m", "gaitprivacy", "stage", "train", "--study", "study.yaml"]
+
+    def train(*options):
+        log = subprocess.run([*command, *options], cwd=copy, check=True, capture_output=True).stderr
+        (weights,) = copy.glob("results/models/long/**/000060.safetensors")
+        return b"resuming" in log, weights.read_bytes()
+
+    with subprocess.Popen(command, cwd=copy) as job:
+        while job.poll() is None and not list(copy.glob("results/models/long/**/000020.*")):
+            time.sleep(0.02)
+        job.kill()
+    (resumed, weights), (resumed_again, unbroken) = train(), train("--force")
+    assert (resumed, resumed_again) == (True, False)
+    assert weights == unbroken
 
 
 def test_the_report_shows_people_only_when_asked(copy):

@@ -16,7 +16,7 @@ def size_doubts(people: int, scenes: int) -> Iterator[Doubt]:
     if people < MIN_PEOPLE:
         yield Doubt(
             f"Only {people} people are tested, and clearing needs {MIN_PEOPLE}.",
-            "Test more people; with `folds`, everyone is tested. About 50 are usually enough.",
+            "Test more people, or use folds, which tests everyone. About 50 are usually enough.",
         )
     if scenes < MIN_SCENES:
         yield Doubt(

@@ -15,6 +15,9 @@ def snakemake_command(arguments: list[str]) -> list[str]:
     options, study = list(arguments), []
     if options and not options[0].startswith("-"):
         study = ["--configfile", str(_find_study(options.pop(0)))]
+    elif options and options[-1].endswith((".yaml", ".yml")) and "--configfile" not in options:
+        # Snakemake would take it for a target, and find nothing to do.
+        study = ["--configfile", str(_find_study(options.pop()))]
     if not any(option.startswith(PLACEMENT) for option in options):
         study += ["--cores", "all"]
     for index, option in enumerate(options[:-1]):

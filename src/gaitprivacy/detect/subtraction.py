@@ -33,7 +33,7 @@ def subtract_background(video: Video, poses: Poses, threshold: int) -> list[Mask
     masks = []
     for frame, image in enumerate(video):
         blue, green, red = cv2.split(cv2.absdiff(image, scene))
-        changed = (cv2.max(cv2.max(blue, green), red) >= threshold).view(np.uint8)
+        changed: np.ndarray = (cv2.max(cv2.max(blue, green), red) >= threshold).view(np.uint8)
         changed = cv2.dilate(cv2.erode(changed, speck), speck, anchor=(0, 0))
         changed = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, gap)
         # A posed person is one mask, even if they are in pieces where they match the scene.

@@ -73,8 +73,8 @@ def control_doubts(results: list[Result], votes: Votes, recognizers: list[str]) 
         own = np.array([result.recognizer == name for result in results])
         if not own.any() or p_recognized(votes, own) > SIGNIFICANT:
             yield Doubt(
-                f"The recognizer {name} does not recognize people in the originals.",
-                "Train it for longer, or on more people.",
+                f"The recognizer {name} is not shown to work on the originals.",
+                "Train it for longer, or use more people.",
             )
 
 

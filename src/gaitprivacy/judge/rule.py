@@ -29,7 +29,14 @@ def decide(
     p = p_recognized(attacks)
     if p <= SIGNIFICANT:
         return Verdict("identifiable", p, [])
-    doubts = [*doubts, *_control_doubts(control, margin), *_statistical_doubts(attacks, margin)]
+    blocks = np.bincount(attacks.person)
+    size = size_doubts(int((blocks > 0).sum()), int(np.median(blocks[blocks > 0])))
+    doubts = [
+        *size,
+        *doubts,
+        *_control_doubts(control, margin),
+        *_statistical_doubts(attacks, margin),
+    ]
     return Verdict("inconclusive" if doubts else "not-identified", p, doubts)
 
 
@@ -50,8 +57,6 @@ def _control_doubts(control: Votes | None, margin: float) -> Iterator[Doubt]:
 
 
 def _statistical_doubts(attacks: Votes, margin: float) -> Iterator[Doubt]:
-    blocks = np.bincount(attacks.person)
-    yield from size_doubts(int((blocks > 0).sum()), int(np.median(blocks[blocks > 0])))
     _, high = interval(attacks.rank1[:, 0], attacks.scored)
     if (excess := (high - attacks.chances).max()) > margin:
         yield Doubt(

@@ -50,6 +50,9 @@ def _judge_test(task: JudgeTask, test: str, tables: Tables) -> None:
         doubts = [*_data_doubts(task, cohort, read_rows(coverage)["coverage"]), *weak_attackers]
         doubts += checks.attack_doubts(results, recognizers)
         verdict = decide(votes, original_votes, task.margin, doubts)
+        tables["doubts"] += [
+            {"anonymizer": name, "test": test} | d._asdict() for d in verdict.doubts
+        ]
         tables["verdicts"].append(
             {"anonymizer": name, "test": test, "verdict": verdict.name, "p": verdict.p}
             | _strongest(results, votes, original_votes)

@@ -64,6 +64,7 @@ class ClipJobs:
         if isinstance(method, Precomputed):
             camera = self.settings.camera if method.undistort else None
             domain = Domain(name, camera, self.settings.folder_fps, method.path)
+            _require_own_videos(domain, self.clips)
             videos = self._files(domain)
         else:
             domain, videos = Domain(name), self._anonymize(name, method)
@@ -155,6 +156,19 @@ class ClipJobs:
             self.jobs.append(job)
             made.jobs.update(dict.fromkeys((clip.subject for clip in batch), job))
         return made
+
+
+def _require_own_videos(domain: Domain, clips: list[Clip]) -> None:
+    """One video standing for several people would make them look alike, and so look safe."""
+    owners: dict[str, Clip] = {}
+    for clip in clips:
+        other = owners.setdefault(domain.path(clip), clip)
+        if other is not clip and not (domain.is_cut_by_time and other.path == clip.path):
+            raise AuditError(
+                f"anonymizers.{domain.name}.path gives {domain.path(clip)} for both {other.id} and "
+                f"{clip.id}. Add {{subject}}, {{scene}} or {{sequence}} to it; or, for whole "
+                "recordings, {stem}."
+            )
 
 
 def _model_key(model: Yolo | None) -> str:

@@ -18,6 +18,7 @@ from gaitprivacy.tasks import ContactTask, PairTask, ReportTask, TabulateTask
 PAIR_TABLES = ["displacement", "coverage"]
 ATTACK_TABLES = [
     "verdicts",
+    "doubts",
     "attacks",
     "ranks",
     "people",

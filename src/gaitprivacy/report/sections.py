@@ -24,7 +24,7 @@ def first_screen() -> dict[str, Any]:
 def tests(study: Study) -> Iterator[dict[str, Any]]:
     tables = {
         name: read_table(name)
-        for name in ("accuracy", "verdicts", "attacks", "ranks", "people", "views")
+        for name in ("accuracy", "verdicts", "doubts", "attacks", "ranks", "people", "views")
     }
     for split, test in (
         tables["accuracy"][["split", "test"]].drop_duplicates().itertuples(index=False)
@@ -34,6 +34,7 @@ def tests(study: Study) -> Iterator[dict[str, Any]]:
         yield {
             "title": f"{split}, {test}",
             "verdicts": own["verdicts"].to_dict("records"),
+            "doubts": own["doubts"].to_dict("records"),
             "attacks": own["attacks"].to_dict("records"),
             "checkpoints": summary.last_checkpoint(own["accuracy"]).to_dict("records"),
             "curves": list(_curves(study, own["accuracy"].dropna(subset="rank1"), folder)),
@@ -87,7 +88,7 @@ def videos(study: Study) -> dict[str, Any]:
     skeletons = ""
     if len(displacement):
         skeletons = save(displacement_figure(displacement), displacement, "displacement")
-    shown = totals.anonymizer if study.report.frames else []
+    shown = list(totals.anonymizer) if study.report.frames else []
     return {
         "skeletons": skeletons,
         "displacement": displacement.to_dict("records"),

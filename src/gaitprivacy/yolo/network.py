@@ -61,7 +61,7 @@ class Trunk(nn.Module):
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         """RGB uint8 [B, H, W, 3] → person logits [B, cells], then features [B, h, w, C] for each
         level, then mask prototypes [B, H/4, W/4, 32] if the model has them."""
-        x = images.permute(0, 3, 1, 2).to(next(self.parameters()).dtype) / 255
+        x: Any = images.permute(0, 3, 1, 2).to(next(self.parameters()).dtype) / 255
         outputs: list[Tensor] = []
         for layer in self.layers:
             source = layer.f
