@@ -135,7 +135,8 @@ def stage_command(stage):
         options = [f"--study={file}" for file in STUDY_FILES]
         options += [f"--config={json.dumps(OVERRIDES)}"] if OVERRIDES else []
         options += [f"--key={wildcards.key}", f"--threads={threads}"]
-        options += ["--device=cuda" if resources.get("gpu") else "--device=cpu"]
+        on_gpu = resources.get("gpu") or STUDY.settings.device == "cuda"
+        options += ["--device=cuda" if on_gpu else "--device=cpu"]
         return command("stage", stage, wildcards.job, *options)
 
     return line
