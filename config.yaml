@@ -9,7 +9,7 @@ about:
 simulate:
   people: 12
   headings: [54, 90, 126]
-  frames: 40
+  frames: 32
 
 # A small model that has seen only simulated walkers. It is refused on other recordings.
 pose: {weights: example, imgsz: 320}
@@ -23,7 +23,7 @@ anonymizers:
 
 recognizers:
   linear: {model: linear}
-  gpgait: {model: gpgait++, size: small, iterations: 200, checkpoint_every: 50}
+  gpgait: {model: gpgait++, size: small, iterations: 160, checkpoint_every: 40}
 
 splits:
   open-set:

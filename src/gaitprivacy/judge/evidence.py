@@ -76,7 +76,7 @@ class Result:
 
     def block_means(self, values: np.ndarray) -> np.ndarray:
         """[scored probes, ...] → [B, ...], 0 for blocks that are lost."""
-        means = np.zeros((len(self.cohort.blocks), *values.shape[1:]), np.float32)
+        means = np.zeros((len(self.cohort.blocks), *values.shape[1:]))
         np.add.at(means, self.cohort.block[self.scored], (values.T * self.weights).T)
         return means
 
@@ -85,7 +85,7 @@ class Result:
         """[seeds, scored probes, K] 1 for the nearest person; ties share it."""
         distances = self.distances[:, self.scored]
         nearest = distances == np.nanmin(distances, axis=2, keepdims=True)
-        return (nearest / nearest.sum(2, keepdims=True)).astype(np.float32)
+        return nearest / nearest.sum(2, keepdims=True)
 
     @property
     def chance(self) -> np.ndarray:
