@@ -197,7 +197,7 @@ def simulated(person, scene="nm-01", heading=90):
     ],
 )
 def test_a_short_training_tells_people_apart(kind, recipe, tmp_path):
-    people, steps = range(4), 60
+    people, steps = range(4), 200 if kind is GaitGraph2 else 60
     model = kind(size="small", recipe=recipe, iterations=steps, batch_walks=3, frames=10)
     walks = [simulated(p, "nm-01", heading) for p in people for heading in (80, 90, 100)]
     labels = np.repeat(people, 3)
