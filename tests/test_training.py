@@ -186,7 +186,7 @@ def test_a_non_finite_loss_stops_training_without_a_checkpoint():
 
 def test_training_can_start_from_a_checkpoint_of_other_people():
     tiny(GPGaitPlusPlus).train(training_set("first"), CPU)
-    start = {"checkpoint": layout.checkpoint("first", 6), "recipe": "casia-b"}
+    start = {"checkpoint": layout.checkpoint("first", 6), "recipe": "casia-b", "size": "full"}
     GPGaitPlusPlus(**start, iterations=0).train(training_set("as-is", people=2), CPU)
     assert same(weights("first"), weights("as-is", 0))
     GPGaitPlusPlus(**start, iterations=2, batch_walks=2, frames=6).train(training_set("on", 2), CPU)
@@ -198,7 +198,7 @@ def test_training_can_start_from_a_checkpoint_of_other_people():
 @pytest.mark.parametrize("kind", MODELS)
 def test_a_checkpoint_decides_the_widths_and_must_be_of_its_model(kind):
     tiny(kind).train(training_set("first"), CPU)
-    start = {"checkpoint": layout.checkpoint("first", 6), "iterations": 0}
+    start = {"checkpoint": layout.checkpoint("first", 6), "iterations": 0, "size": "full"}
     for other in MODELS:
         model = other(**start, recipe=other().recipe)
         if other is kind:
@@ -258,3 +258,11 @@ def test_small_models_see_a_walk_and_its_mirror_image_alike():
     embeddings = model.embedder([walk, mirrored, data.walks[2]], CPU)(layout.checkpoint("small", 6))
     np.testing.assert_allclose(embeddings[0], embeddings[1], atol=1e-5)
     assert np.abs(embeddings[0] - embeddings[2]).max() > 1e-3
+
+
+def test_a_checkpoint_of_this_product_needs_the_size_that_it_was_trained_with():
+    Path("small.safetensors").touch()
+    start = {"checkpoint": "small.safetensors", "recipe": "casia-b"}
+    with pytest.raises(ValueError, match="Give the `size`"):
+        GPGaitPlusPlus(**start)
+    assert GPGaitPlusPlus(**start, size="small").mirror

@@ -55,6 +55,12 @@ class PoseNetwork(Recognizer):
                 f"a checkpoint does not store {names}, and a wrong value lowers accuracy "
                 f"silently. Give {names}, or the `recipe` that it was trained with"
             )
+        if str(given.get("checkpoint")).endswith(".safetensors") and "size" not in given:
+            raise ValueError(
+                "a checkpoint does not store how walks were prepared for it, which depends on "
+                "`size`, and a wrong value lowers accuracy silently. Give the `size` that it was "
+                "trained with"
+            )
         size = {"mirror": True} | cls.small if given.get("size") == "small" else {}
         return cls.recipes.get(str(given.get("recipe")), {}) | size | given
 
