@@ -15,19 +15,24 @@ def distances(probes: np.ndarray, gallery: np.ndarray) -> np.ndarray:
 
 def centred(embeddings: np.ndarray, scenes: np.ndarray, unit: bool) -> np.ndarray:
     """Subtracts each scene's mean, which needs no names and undoes a shift of all its walks."""
-    return _rescaled(embeddings - _group_means(embeddings, scenes), unit)
+    return _rescaled(embeddings - group_means(embeddings, scenes), unit)
 
 
 def templates(embeddings: np.ndarray, subjects: np.ndarray, unit: bool) -> np.ndarray:
     """Replaces each walk of the gallery with the mean of its person's walks."""
-    return _rescaled(_group_means(embeddings, subjects), unit)
+    return _rescaled(group_means(embeddings, subjects), unit)
 
 
-def _group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each row's group's mean."""
     names, index = np.unique(groups, return_inverse=True)
     return np.stack([values[index == group].mean(0) for group in range(len(names))])[index]
 
 
+def unit_length(values: np.ndarray) -> np.ndarray:
+    """[N, width, ...], scaled to length 1 along the width."""
+    return values / np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-12)
+
+
 def _rescaled(values: np.ndarray, unit: bool) -> np.ndarray:
-    lengths = np.linalg.norm(values, axis=1, keepdims=True) if unit else 1
-    return values / np.maximum(lengths, 1e-12)
+    return unit_length(values) if unit else values

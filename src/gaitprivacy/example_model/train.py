@@ -10,6 +10,7 @@ from safetensors.torch import save
 
 from gaitprivacy.example_model.loss import pose_loss
 from gaitprivacy.example_model.samples import Sampler
+from gaitprivacy.files import atomic
 from gaitprivacy.progress import progress
 from gaitprivacy.yolo.offline import ultralytics
 
@@ -68,9 +69,8 @@ def train(output: Path, iterations: int = 12_000, seed: int = 0) -> None:
         for name, tensor in model.state_dict().items()
     }
     metadata = {"architecture": json.dumps(ARCHITECTURE), "trained_on": "simulated"}
-    partial = output.with_name(output.name + ".partial")
-    partial.write_bytes(save(tensors, metadata))
-    partial.replace(output)
+    with atomic(output) as path:
+        path.write_bytes(save(tensors, metadata))
 
 
 def _learning_rate(done: float) -> float:

@@ -12,8 +12,8 @@ from typing import Literal, NamedTuple
 import cv2
 import numpy as np
 
-from gaitprivacy.cover import head_disc
-from gaitprivacy.figure import NEUTRAL, draw_figure
+from gaitprivacy.cover import SOLID, head_disc
+from gaitprivacy.figure import draw_figure
 from gaitprivacy.people import Person
 from gaitprivacy.regions import window
 
@@ -126,7 +126,7 @@ def _pixels(person: Person, region: str, rows: slice, columns: slice) -> np.ndar
         return np.hypot(x + 0.5 - centre[0], y + 0.5 - centre[1]) <= 0.55 * radius
     if person.joints is not None and pixels.size:
         # A mask may hold a shadow or a load, which an anonymizer need not cover.
-        draw_figure(pixels, person.joints[:, :2] - corner, person.height, NEUTRAL.solid())
+        draw_figure(pixels, person.joints[:, :2] - corner, person.height, SOLID)
         pixels = (pixels > 127).view(np.uint8)
     if person.mask is not None:
         left, top, right, bottom = np.subtract(person.mask.box, np.tile(corner, 2))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaitprivacy.matching import group_means, unit_length
 from gaitprivacy.recognizers.linear.features import Description
 
 LANDMARKS = 150  # views at which the effect of the view is estimated
@@ -25,7 +26,7 @@ class Metric(NamedTuple):
     def project(self, described: Description) -> np.ndarray:
         """[pieces, F] unit vectors, so that the nearest is also the nearest by cosine."""
         effects = _nearness(described.views, self.landmarks) @ self.view_effects
-        return unit((described.features - effects - self.mean) @ self.projection)
+        return unit_length((described.features - effects - self.mean) @ self.projection)
 
 
 def fit(described: Description, people: np.ndarray, scenes: np.ndarray, shrinkage: float) -> Metric:
@@ -34,13 +35,13 @@ def fit(described: Description, people: np.ndarray, scenes: np.ndarray, shrinkag
     landmarks = views[np.random.default_rng(0).permutation(len(views))[:LANDMARKS]]
     nearness = _nearness(views, landmarks)
     # Only differences within a person count, or a habit would be taken for an effect of the view.
-    changes = nearness - _means(nearness, people)
+    changes = nearness - group_means(nearness, people)
     ridge = VIEW_RIDGE * np.eye(len(landmarks))
     view_effects = np.linalg.solve(changes.T @ changes + ridge, changes.T @ features)
     features = features - nearness @ view_effects
 
-    within = features - _means(features, people)
-    weights = _weights(features - _means(within, scenes), people)
+    within = features - group_means(features, people)
+    weights = _weights(features - group_means(within, scenes), people)
     within *= weights
     covariance = (1 - shrinkage) * within.T @ within / len(within)
     variances, axes = np.linalg.eigh(covariance + shrinkage * np.eye(len(weights)))
@@ -48,13 +49,9 @@ def fit(described: Description, people: np.ndarray, scenes: np.ndarray, shrinkag
     return Metric(landmarks, view_effects, features.mean(0), projection)
 
 
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
-
-
 def _weights(features: np.ndarray, people: np.ndarray) -> np.ndarray:
     """[F]: scales each feature by its noise, and by the share of its variance between people."""
-    centres = _means(features, people)
+    centres = group_means(features, people)
     between, noise = centres.var(0), (features - centres).var(0) + 1e-6
     reliability = between / (between + noise) + 1e-3
     reliability = len(np.unique(people)) * reliability + DOUBT * reliability.mean()
@@ -64,11 +61,3 @@ def _weights(features: np.ndarray, people: np.ndarray) -> np.ndarray:
 def _nearness(views: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
     """[views, landmarks], from 0 to 1."""
     return np.exp(-0.5 * ((views[:, None] - landmarks) ** 2).sum(2) / VIEW_WIDTH**2)
-
-
-def _means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Each row's group's mean."""
-    _, index, counts = np.unique(groups, return_inverse=True, return_counts=True)
-    sums = np.zeros((len(counts), values.shape[1]))
-    np.add.at(sums, index, values)
-    return (sums / counts[:, None])[index]

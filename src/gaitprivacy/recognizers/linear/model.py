@@ -7,9 +7,10 @@ from safetensors.numpy import load_file, save_file
 
 from gaitprivacy import layout
 from gaitprivacy.files import atomic
+from gaitprivacy.matching import unit_length
 from gaitprivacy.recognizers.base import TrainingSet
 from gaitprivacy.recognizers.linear.features import describe
-from gaitprivacy.recognizers.linear.metric import Metric, fit, unit
+from gaitprivacy.recognizers.linear.metric import Metric, fit
 from gaitprivacy.recognizers.linear.pieces import cut, halves
 from gaitprivacy.walks import Walk
 
@@ -34,7 +35,7 @@ def embedder(walks: list[Walk]) -> Callable[[str], np.ndarray]:
         projected = Metric(**load_file(checkpoint)).project(described)
         sums = np.zeros((len(walks), projected.shape[1]))
         np.add.at(sums, owners, frames[:, None] * projected)
-        return unit(sums)[..., None]
+        return unit_length(sums)[..., None]
 
     return embed
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gaitprivacy.matching import group_means
 from gaitprivacy.skeleton import HIPS, SHOULDERS
 from gaitprivacy.walks import Walk
 
@@ -17,9 +18,8 @@ def describe(walks: list[Walk]) -> np.ndarray:
 
 def fit_weights(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Features count by how much more they vary between people than within a person."""
-    centres = np.stack([features[labels == label].mean(0) for label in range(labels.max() + 1)])
     total = features.var(0) + 1e-9
-    within = np.maximum((features - centres[labels]).var(0), 0.1 * total)
+    within = np.maximum((features - group_means(features, labels)).var(0), 0.1 * total)
     weights = np.sqrt(np.maximum(1 - within / total, 0.01) / within)
     weights[-1] = HEADING_WEIGHT
     return weights
