@@ -1,6 +1,9 @@
 """A clip: one walk of one subject in one scene."""
 
 from dataclasses import dataclass, field
+from typing import Literal
+
+Input = Literal["video", "silhouettes", "poses"]
 
 ORIGINAL = "original"  # the domain of the recordings; every other domain is an anonymizer
 DELIVERED = "delivered"  # the recordings' domain when they are anonymized already

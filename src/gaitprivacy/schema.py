@@ -4,9 +4,26 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
+
+def _distinct(values: tuple) -> tuple:
+    if not values:
+        raise ValueError("this list is empty; give at least one entry")
+    if len(set(values)) < len(values):
+        twice = next(value for value in values if values.count(value) > 1)
+        raise ValueError(f"{twice!r} is listed twice; remove one")
+    return values
+
+
+def _listed(value: object) -> object:
+    return () if value is None else [value] if isinstance(value, str | int) else value
+
+
+LISTED, DISTINCT = BeforeValidator(_listed), AfterValidator(_distinct)
+Ids = Annotated[tuple[str, ...], LISTED, DISTINCT]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 

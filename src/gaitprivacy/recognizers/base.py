@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from gaitprivacy.schema import Settings
 
@@ -33,6 +33,7 @@ class Outcome:
 
 
 class Recognizer(Settings):
+    sees: ClassVar[Literal["poses", "silhouettes"]] = "poses"
     gpu: ClassVar[bool] = False
     unit: ClassVar[bool] = True  # whether each part of an embedding has length 1
     templates: ClassVar[bool] = False  # whether probes are matched to each person's mean walk

@@ -5,7 +5,6 @@ from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
     Discriminator,
     Field,
     PositiveFloat,
@@ -21,7 +20,7 @@ from gaitprivacy.detect.settings import AnySegmentation
 from gaitprivacy.hardware import Device
 from gaitprivacy.recognizers.path.recognizer import PathAttack
 from gaitprivacy.recognizers.registry import DEFAULT_RECOGNIZERS, AnyRecognizer
-from gaitprivacy.schema import Settings, Share
+from gaitprivacy.schema import DISTINCT, LISTED, Ids, Seed, Settings, Share
 from gaitprivacy.simulate.settings import Cohort
 from gaitprivacy.video.source import Camera
 from gaitprivacy.yolo.settings import MaskModel, PoseModel
@@ -41,23 +40,8 @@ def _not_original(name: str) -> str:
     return name
 
 
-def _distinct(values: tuple) -> tuple:
-    if not values:
-        raise ValueError("this list is empty; give at least one entry")
-    if len(set(values)) < len(values):
-        twice = next(value for value in values if values.count(value) > 1)
-        raise ValueError(f"{twice!r} is listed twice; remove one")
-    return values
-
-
-def _listed(value: object) -> object:
-    return () if value is None else [value] if isinstance(value, str | int) else value
-
-
 Name = Annotated[str, AfterValidator(_plain)]
-Ids = Annotated[tuple[str, ...], BeforeValidator(_listed), AfterValidator(_distinct)]
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
-Seeds = Annotated[tuple[Seed, ...], BeforeValidator(_listed), AfterValidator(_distinct)]
+Seeds = Annotated[tuple[Seed, ...], LISTED, DISTINCT]
 Protocol = Literal["nearest", "pooled", "per-view"]
 
 
@@ -140,9 +124,7 @@ class Study(Settings):
     recognizers: dict[Name, AnyRecognizer] = DEFAULT_RECOGNIZERS
     splits: dict[Name, AnySplit] = {}
     seeds: Seeds = (0,)
-    attacks: Annotated[tuple[Kind, ...], BeforeValidator(_listed), AfterValidator(_distinct)] = (
-        KINDS
-    )
+    attacks: Annotated[tuple[Kind, ...], LISTED, DISTINCT] = KINDS
     margin: Annotated[float, Field(gt=0, le=0.25)] = 0.1
     """How far above chance an attack's upper bound may lie when an anonymizer is cleared."""
     report: Report = Report()
