@@ -1,3 +1,4 @@
+import hashlib
 import shutil
 import threading
 import zipfile
@@ -8,7 +9,8 @@ from pathlib import Path
 import pytest
 from builders import encode, numbered_frames, placeholder_study
 
-from gaitprivacy.download import download
+from gaitprivacy.deepprivacy2 import published
+from gaitprivacy.download import address, download, fetch_weights, unreachable
 from gaitprivacy.errors import AuditError
 from gaitprivacy.kth import prepare_kth
 from gaitprivacy.study.recordings import list_clips
@@ -45,14 +47,44 @@ def test_one_rule_downloads_official_weights(site, here, monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("absent.pt", "404"), ("dropped.txt", "10 of 100 bytes"), ("login-page.pt", "not a zip")],
+    [
+        ("absent.pt", "404"),
+        ("dropped.txt", "10 of 100 bytes"),
+        ("login-page.pt", "not a zip"),
+        ("login-page.pkl", "not a pickle"),
+    ],
 )
 def test_a_failed_download_leaves_no_file(site, name, message):
-    for served in ("dropped.txt", "login-page.pt"):
+    for served in ("dropped.txt", "login-page.pt", "login-page.pkl"):
         Path("site", served).write_text("x" * 100)
     with pytest.raises(AuditError, match=f"{message}.*save it as saved/{name}"):
         download(f"{site}/{name}", Path("saved", name))
     assert not list(Path().glob("saved/*"))
+
+
+def test_each_name_has_its_publishers_address():
+    assert address("yolo11m-seg.pt", None).startswith("https://github.com/ultralytics/")
+    assert address(published.CSE_RCNN, None).endswith("_s1x/250713061/model_final_1d3314.pkl")
+
+
+def test_the_generator_must_have_its_known_hash(site, monkeypatch):
+    target = Path("saved", published.GENERATOR)
+    Path("site", target.name).write_bytes(b"weights")
+    with pytest.raises(AuditError, match=f"another file.*save it as {target}.*3411478b5ec6"):
+        fetch_weights(target, site)
+    assert not target.exists()
+    monkeypatch.setitem(published.MD5, target.name, hashlib.md5(b"weights").hexdigest())
+    fetch_weights(target, site)
+    assert target.read_bytes() == b"weights"
+
+
+def test_only_files_that_cannot_be_had_are_unreachable(site):
+    Path("site/served.pt").touch()
+    Path("present.pt").touch()
+    (message,) = unreachable(["saved/served.pt", "present.pt", *["saved/absent.pt"] * 2], site)
+    assert message.startswith(f"{site}/absent.pt")
+    assert message.endswith("save it as saved/absent.pt.")
+    assert "unknown url type" in unreachable(["saved/served.pt"], "no-scheme")[0]
 
 
 def test_kth_from_its_site_and_from_a_local_copy(site):
