@@ -9,6 +9,7 @@ import numpy as np
 SIZE = 64
 MARGIN = 10  # columns on each side that networks do not see
 MIN_SUM = 10_000  # of the grey levels; 39 white pixels are too few
+TRAVEL = 0.25  # heights; a shorter path shows no heading
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,21 @@ class Silhouettes:
     def heights(self) -> np.ndarray:
         """[T] pixels."""
         return self.boxes[:, 3] - self.boxes[:, 1]
+
+    @property
+    def heads_left(self) -> bool:
+        """False also for a walk on the spot, such as one that was delivered aligned."""
+        first, last = (np.median(part) for part in _ends(self.path[:, 0]))
+        return bool(first - last > TRAVEL * np.median(self.heights))
+
+    def heading_right(self) -> np.ndarray:
+        """The frames, mirrored about their centre column if the walk heads left."""
+        return np.roll(self.frames[..., ::-1], 1, axis=2) if self.heads_left else self.frames
+
+
+def _ends(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    count = max(len(values) // 4, 1)
+    return values[:count], values[-count:]
 
 
 class Aligned(NamedTuple):

@@ -13,12 +13,11 @@ if TYPE_CHECKING:
     from numpy import ndarray
 
     from gaitprivacy.hardware import Hardware
-    from gaitprivacy.walks import Walk
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    walks: list[Walk]
+    walks: list[Any]  # of `Walk` or of `Silhouettes`, as the recognizer `sees`
     labels: ndarray  # [walks], 0 to people - 1; there are at least two people
     scenes: ndarray  # [walks], a number for each scene of each domain
     seed: int
@@ -43,7 +42,7 @@ class Recognizer(Settings):
         """Writes `layout.checkpoint(data.folder, i)` for each i of `checkpoints()`."""
 
     @abstractmethod
-    def embedder(self, walks: list[Walk], hardware: Hardware) -> Callable[[str], ndarray]:
+    def embedder(self, walks: list[Any], hardware: Hardware) -> Callable[[str], ndarray]:
         """A function from a checkpoint's path to the walks' embeddings, [walks, width, parts].
 
         The distance between two walks is the mean over parts of the Euclidean distance.

@@ -17,7 +17,8 @@ class Sampler:
     """Draws some people, some walks of each, and some frames of each walk.
 
     With `people` None, the walks are drawn from everyone's at once. The frames are a window if
-    `ordered`, otherwise any, in any order. Walks and frames repeat only if there are too few.
+    `ordered`, otherwise any, in any order. A window is `slack` frames longer, and that many are
+    left out at random. Walks and frames repeat only if there are too few.
     """
 
     def __init__(
@@ -28,7 +29,9 @@ class Sampler:
         walks: int,
         frames: int,
         ordered: bool = True,
+        slack: int = 0,
     ) -> None:
+        self.slack = slack
         self.lengths, self.labels = np.array(lengths), labels
         self.starts = np.cumsum(self.lengths) - self.lengths
         groups = labels if people else np.zeros_like(labels)
@@ -41,11 +44,19 @@ class Sampler:
         chosen = np.concatenate([pool[_some(random, len(pool), self.walks)] for pool in pools])
         lengths = self.lengths[chosen]
         if self.ordered:
-            first = random.integers(0, _last_start(lengths, self.frames), endpoint=True)
-            frames = (first[:, None] + np.arange(self.frames)) % lengths[:, None]
+            window = self.frames + self.slack
+            first = random.integers(0, _last_start(lengths, window), endpoint=True)
+            frames = (first[:, None] + self._kept(random, len(chosen))) % lengths[:, None]
         else:
             frames = np.stack([_some(random, length, self.frames) for length in lengths])
         return self.starts[chosen, None] + frames, self.labels[chosen]
+
+    def _kept(self, random: np.random.Generator, walks: int) -> np.ndarray:
+        """Positions in each walk's window, in order."""
+        if not self.slack:
+            return np.arange(self.frames)
+        window = self.frames + self.slack
+        return np.sort([_some(random, window, self.frames) for _ in range(walks)])
 
 
 def even_windows(length: int, frames: int) -> Tensor:

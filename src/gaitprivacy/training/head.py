@@ -8,22 +8,28 @@ from torch import Tensor, nn
 class PartHead(nn.Module):
     def __init__(self, inputs: int, embedding: int, parts: int, classes: int) -> None:
         super().__init__()
-        self.projection = _weights(parts, inputs, embedding)
+        self.projection = part_weights(parts, inputs, embedding)
         self.norm = nn.BatchNorm1d(embedding * parts)
         self.reset_classifier(classes)
 
     def reset_classifier(self, classes: int) -> None:
         parts, _, embedding = self.projection.shape
-        self.classifier = _weights(parts, embedding, classes)
+        self.classifier = part_weights(parts, embedding, classes)
 
     def forward(self, pooled: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """[N, inputs, parts] → projections for the triplet loss and unit embeddings for
         retrieval, both [N, embedding, parts], and cosines with the classes, [N, classes, parts]."""
-        projected = torch.einsum("nip,pie->nep", pooled, self.projection)
+        projected = by_part(pooled, self.projection)
         embeddings = F.normalize(self.norm(projected.flatten(1)).view(projected.shape), dim=1)
-        cosines = torch.einsum("nep,pec->ncp", embeddings, F.normalize(self.classifier, dim=1))
+        cosines = by_part(embeddings, F.normalize(self.classifier, dim=1))
         return projected, embeddings, cosines
 
 
-def _weights(*shape: int) -> nn.Parameter:
+def by_part(features: Tensor, weights: Tensor) -> Tensor:
+    """[N, inputs, parts] → [N, outputs, parts], with a matrix for each part."""
+    return torch.einsum("nip,pio->nop", features, weights)
+
+
+def part_weights(*shape: int) -> nn.Parameter:
+    """[parts, inputs, outputs]"""
     return nn.Parameter(nn.init.xavier_uniform_(torch.empty(shape)))

@@ -39,7 +39,7 @@ class Temporal(nn.Conv2d):
 def initialise(*layers: nn.Module) -> None:
     """Xavier's weights and zero biases for every linear map and convolution in the layers."""
     for layer in nn.ModuleList(layers).modules():
-        if isinstance(layer, nn.Linear | nn.Conv2d):
+        if isinstance(layer, nn.Linear | nn.Conv2d | nn.Conv3d):
             nn.init.xavier_uniform_(layer.weight)
             if layer.bias is not None:
                 nn.init.zeros_(layer.bias)

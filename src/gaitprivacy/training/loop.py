@@ -16,7 +16,7 @@ from gaitprivacy import layout
 from gaitprivacy.errors import AuditError
 from gaitprivacy.files import atomic
 from gaitprivacy.progress import progress
-from gaitprivacy.training.schedule import OneCycle
+from gaitprivacy.training.schedule import Schedule
 
 LOSS_POINTS = 200  # in the recorded curve
 
@@ -27,7 +27,7 @@ def train(
     network: nn.Module,
     optimizer: torch.optim.Optimizer,
     losses: Callable[[np.random.Generator], dict[str, Tensor]],
-    schedule: OneCycle,
+    schedule: Schedule,
     checkpoints: list[int],
     seed: int,
     folder: str,
@@ -75,14 +75,15 @@ def _update(
     optimizer: torch.optim.Optimizer, loss: Tensor, rate: float, momentum: float, iteration: int
 ) -> None:
     group = optimizer.param_groups[0]
-    group["lr"], group["betas"] = rate, (momentum, 0.999)
+    group["lr"] = rate
+    group.update({"betas": (momentum, 0.999)} if "betas" in group else {"momentum": momentum})
     optimizer.zero_grad()
     loss.backward()
     gradient = nn.utils.get_total_norm([p.grad for p in group["params"] if p.grad is not None])
     if not (loss + gradient).isfinite():
         raise AuditError(
             f"The loss or its gradient is not finite at iteration {iteration}, so this model "
-            "gives no accuracy. Lower `learning_rate`, and look at the poses."
+            "gives no accuracy. Lower `learning_rate`, and look at what it is trained on."
         )
     optimizer.step()
 

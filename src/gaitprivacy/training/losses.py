@@ -11,7 +11,9 @@ LOGIT_SCALE = 16
 TEMPERATURE = 0.01
 
 
-def triplet(features: Tensor, labels: Tensor, mining: Literal["hard", "all"]) -> Tensor:
+def triplet(
+    features: Tensor, labels: Tensor, mining: Literal["hard", "all"], margin: float = MARGIN
+) -> Tensor:
     """Features [N, width, parts] → [parts], the mean of the terms that are not zero."""
     distances = _distances(features)
     same = labels[:, None] == labels
@@ -21,7 +23,7 @@ def triplet(features: Tensor, labels: Tensor, mining: Literal["hard", "all"]) ->
     else:
         anchor, positive, negative = (same[:, :, None] & ~same[:, None]).nonzero(as_tuple=True)
         gaps = distances[:, anchor, positive] - distances[:, anchor, negative]
-    return _mean_above_zero(F.relu(gaps + MARGIN))
+    return _mean_above_zero(F.relu(gaps + margin))
 
 
 def contrastive(features: Tensor, labels: Tensor) -> Tensor:
@@ -33,11 +35,13 @@ def contrastive(features: Tensor, labels: Tensor) -> Tensor:
     return _mean_above_zero(surprise.sum(2) / positive.sum(1).clamp(min=1))
 
 
-def cross_entropy(cosines: Tensor, labels: Tensor, smoothing: float = 0) -> Tensor:
+def cross_entropy(
+    cosines: Tensor, labels: Tensor, smoothing: float = 0, scale: float = LOGIT_SCALE
+) -> Tensor:
     """Cosines [N, classes, parts] → [parts]."""
     targets = labels[:, None].expand(-1, cosines.shape[2])
     return F.cross_entropy(
-        LOGIT_SCALE * cosines, targets, reduction="none", label_smoothing=smoothing
+        scale * cosines, targets, reduction="none", label_smoothing=smoothing
     ).mean(0)
 
 

@@ -1,4 +1,4 @@
-"""The one-cycle schedule, as a function of the step, so that resuming is exact."""
+"""Learning rates as functions of the step, so that resuming is exact."""
 
 import math
 from dataclasses import dataclass
@@ -25,6 +25,23 @@ class OneCycle:
             share = (step - top) / (bottom - top)
             return _ease(self.peak, low, share), _ease(0.85, 0.95, share)
         return _ease(low, last, (step - bottom) / (end - bottom)), 0.95
+
+
+@dataclass(frozen=True)
+class Drops:
+    """A constant rate that falls to a tenth at each drop."""
+
+    steps: int
+    first: float
+    drops: tuple[float, ...]  # as shares of the steps
+
+    def at(self, step: int) -> tuple[float, float]:
+        """The learning rate and the momentum for an update, counted from 0."""
+        passed = sum(step >= round(share * self.steps) for share in self.drops)
+        return self.first * 0.1**passed, 0.9
+
+
+Schedule = OneCycle | Drops
 
 
 def _ease(start: float, end: float, share: float) -> float:

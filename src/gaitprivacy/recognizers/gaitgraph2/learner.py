@@ -14,7 +14,7 @@ from gaitprivacy.recognizers.gaitgraph2.descriptors import describe, repair
 from gaitprivacy.recognizers.gaitgraph2.network import Network
 from gaitprivacy.recognizers.networks import augment
 from gaitprivacy.recognizers.networks.body import normalise
-from gaitprivacy.recognizers.networks.learner import Learner
+from gaitprivacy.recognizers.networks.pose_learner import PoseLearner
 from gaitprivacy.recognizers.networks.weights import State, numbered
 from gaitprivacy.skeleton import MIRROR
 from gaitprivacy.training.batches import even_windows
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class GaitGraph2Learner(Learner[Network]):
+class GaitGraph2Learner(PoseLearner[Network]):
     settings: GaitGraph2
 
     def build(self, people: int) -> Network:

@@ -11,7 +11,7 @@ from gaitprivacy.recognizers.gaittr import toolbox
 from gaitprivacy.recognizers.gaittr.network import Network, describe
 from gaitprivacy.recognizers.networks import augment
 from gaitprivacy.recognizers.networks.body import normalise
-from gaitprivacy.recognizers.networks.learner import Learner
+from gaitprivacy.recognizers.networks.pose_learner import PoseLearner
 from gaitprivacy.recognizers.networks.weights import State, numbered
 from gaitprivacy.training.losses import triplet
 from gaitprivacy.training.schedule import OneCycle
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class GaitTRLearner(Learner[Network]):
+class GaitTRLearner(PoseLearner[Network]):
     settings: GaitTR
 
     def build(self, people: int) -> Network:

@@ -4,14 +4,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt
 
-from gaitprivacy.recognizers.networks.settings import PoseNetwork, Several
+from gaitprivacy.recognizers.networks.settings import NetworkSettings, Several
 
 Widths = Annotated[tuple[Annotated[int, Field(ge=8)], ...], Field(min_length=4)]
 
 CCPG = {"upright": True, "augment": False, "learning_rate": 0.002}
 
 
-class GPGaitFamily(PoseNetwork):
+class GPGaitFamily(NetworkSettings):
     recipe: Literal["casia-b", "ccpg"] = "casia-b"
     widths: Widths = (64, 64, 128, 256)
     embedding: PositiveInt = 256

@@ -11,7 +11,7 @@ from gaitprivacy.recognizers.gpgaitpp import descriptors, toolbox
 from gaitprivacy.recognizers.gpgaitpp.network import TRUNK_BLOCKS, MakeBlock, Network
 from gaitprivacy.recognizers.networks import augment
 from gaitprivacy.recognizers.networks.body import normalise
-from gaitprivacy.recognizers.networks.learner import Learner
+from gaitprivacy.recognizers.networks.pose_learner import PoseLearner
 from gaitprivacy.recognizers.networks.weights import State, numbered
 from gaitprivacy.training.losses import cross_entropy, triplet
 from gaitprivacy.training.schedule import OneCycle
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class FamilyLearner(Learner[Network]):
+class FamilyLearner(PoseLearner[Network]):
     settings: GPGaitFamily
     block: MakeBlock
     masked: bool = True

@@ -1,4 +1,4 @@
-"""The settings that every network on poses has. Omitted ones come from the recipe and the size."""
+"""The settings that every network has. Omitted ones come from the recipe and the size."""
 
 from __future__ import annotations
 
@@ -17,12 +17,11 @@ if TYPE_CHECKING:
 
     from gaitprivacy.hardware import Hardware
     from gaitprivacy.recognizers.networks.learner import Learner
-    from gaitprivacy.walks import Walk
 
 Several = Annotated[int, Field(ge=2)]
 
 
-class PoseNetwork(Recognizer):
+class NetworkSettings(Recognizer):
     gpu = True
     recipes: ClassVar[dict[str, dict[str, Any]]] = {}  # what each changes in the defaults
     small: ClassVar[dict[str, Any]]  # what `size: small` changes in the recipe
@@ -32,8 +31,8 @@ class PoseNetwork(Recognizer):
     iterations: NonNegativeInt = 40_000
     checkpoint_every: PositiveInt = 1000
     checkpoint: str | None = None
-    """Weights to start from: FastPoseGait's .pt or this product's .safetensors. The file decides
-    the widths. With `iterations: 0` it is evaluated as it is."""
+    """Weights to start from: FastPoseGait's or OpenGait's .pt, or this product's .safetensors. The
+    file decides the widths. With `iterations: 0` it is evaluated as it is."""
 
     batch_people: Several | None = 4
     """A batch holds everyone if there are fewer people, and models.csv says so. With `null`, it is
@@ -51,9 +50,10 @@ class PoseNetwork(Recognizer):
             return given
         if given.get("checkpoint") and not ("recipe" in given or set(cls.unstored) <= set(given)):
             names = " and ".join(f"`{name}`" for name in cls.unstored)
+            recipe = ", or the `recipe`" if "recipe" in cls.model_fields else " the value"
             raise ValueError(
                 f"a checkpoint does not store {names}, and a wrong value lowers accuracy "
-                f"silently. Give {names}, or the `recipe` that it was trained with"
+                f"silently. Give {names}{recipe} that it was trained with"
             )
         if str(given.get("checkpoint")).endswith(".safetensors") and "size" not in given:
             raise ValueError(
@@ -94,11 +94,11 @@ class PoseNetwork(Recognizer):
     def train(self, data: TrainingSet, hardware: Hardware) -> Outcome:
         return self.learner().train(data, hardware.torch_device())
 
-    def embedder(self, walks: list[Walk], hardware: Hardware) -> Callable[[str], ndarray]:
+    def embedder(self, walks: list[Any], hardware: Hardware) -> Callable[[str], ndarray]:
         return self.learner().embedder(walks, hardware.torch_device())
 
 
-class PixelNetwork(PoseNetwork):
+class PixelNetwork(NetworkSettings):
     """A network that was published with positions in pixels as its input."""
 
     unstored = ("normalise",)

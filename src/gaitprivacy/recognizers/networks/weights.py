@@ -1,4 +1,4 @@
-"""Reads FastPoseGait's checkpoints, and tells a network's shape from its weights."""
+"""Reads FastPoseGait's and OpenGait's checkpoints, and tells a network's shape from its weights."""
 
 import re
 from itertools import count, takewhile

@@ -1,0 +1,1 @@
+"""GaitBase (Fan et al., CVPR 2023): a residual network on each silhouette."""

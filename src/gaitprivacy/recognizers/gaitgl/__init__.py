@@ -1,0 +1,1 @@
+"""GaitGL (Lin et al., ICCV 2021): 3-D convolutions on the whole body and on slabs of it."""

@@ -1,0 +1,1 @@
+"""A linear attacker on the gait energy image, which is the mean silhouette."""

@@ -1,0 +1,1 @@
+"""What the networks on silhouettes share."""
