@@ -10,6 +10,7 @@ from gaitprivacy.recognizers.gaitgl.recognizer import GaitGL
 from gaitprivacy.recognizers.gaitgraph2.recognizer import GaitGraph2
 from gaitprivacy.recognizers.gaitset.recognizer import GaitSet
 from gaitprivacy.recognizers.gaittr.recognizer import GaitTR
+from gaitprivacy.recognizers.gei.recognizer import GEI
 from gaitprivacy.recognizers.gpgait.recognizer import GPGait
 from gaitprivacy.recognizers.gpgaitpp.recognizer import GPGaitPlusPlus
 from gaitprivacy.recognizers.linear.recognizer import Linear
@@ -18,7 +19,7 @@ _SilhouetteNetworks = GaitSet | GaitBase | DeepGaitV2 | GaitGL
 
 AnySilhouetteNetwork = Annotated[_SilhouetteNetworks, Field(discriminator="model")]
 AnyRecognizer = Annotated[
-    Linear | GPGaitPlusPlus | GPGait | GaitTR | GaitGraph2 | _SilhouetteNetworks,
+    Linear | GPGaitPlusPlus | GPGait | GaitTR | GaitGraph2 | GEI | _SilhouetteNetworks,
     Field(discriminator="model"),
 ]
 

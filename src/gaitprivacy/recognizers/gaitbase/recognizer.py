@@ -15,7 +15,12 @@ Stages = tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt]
 
 
 class ResidualNetwork(SilhouetteNetwork):
-    small = SMALL | {"widths": (16, 16, 32, 32), "embedding": 32, "iterations": 1000, "neck": True}
+    small = SMALL | {
+        "widths": (16, 16, 32, 32),
+        "embedding": 32,
+        "learning_rate": 0.01,
+        "neck": True,
+    }
 
     iterations: NonNegativeInt = 60_000
     widths: Stages = (64, 128, 256, 512)

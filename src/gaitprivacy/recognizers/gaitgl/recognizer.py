@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 class GaitGL(SilhouetteNetwork):
     model: Literal["gaitgl"] = "gaitgl"
-    small = SMALL | {"widths": (8, 16, 32), "iterations": 1000, "frames": 15}
+    small = SMALL | {"widths": (8, 16, 32), "frames": 15}
 
     iterations: NonNegativeInt = 80_000
     widths: tuple[PositiveInt, PositiveInt, PositiveInt] = (32, 64, 128)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 class GaitSet(SilhouetteNetwork):
     model: Literal["gaitset"] = "gaitset"
-    small = SMALL | {"widths": (16, 16, 32), "embedding": 32, "iterations": 1000}
+    small = SMALL | {"widths": (16, 16, 32), "embedding": 32}
 
     widths: tuple[PositiveInt, PositiveInt, PositiveInt] = (32, 64, 128)
     embedding: PositiveInt = 256

@@ -34,7 +34,7 @@ def follow(walk: Walk) -> Body:
     height = float(heights.mean())
 
     # A walk to the left is a mirrored walk to the right. The face decides for a slow walker.
-    velocities = _slope((points + points[:, MIRROR]) / 2, times) / height  # [17, 2]
+    velocities = slope((points + points[:, MIRROR]) / 2, times) / height  # [17, 2]
     facing = (points[:, NOSE, 0] - points[:, EARS, 0].mean(1)).mean() / height
     if velocities[:, 0].mean() + 5 * facing < 0:
         points, velocities = points[:, MIRROR] * [-1, 1], velocities * [-1, 1]
@@ -49,7 +49,7 @@ def follow(walk: Walk) -> Body:
         points=points.clip(-LIMIT, LIMIT),
         bounce=((centre - trend(centre, times)) / heights[:, None]).clip(-LIMIT, LIMIT),
         velocity=velocity.clip(-LIMIT, LIMIT),
-        growth=float(_slope(heights / height, times).clip(-LIMIT, LIMIT)),
+        growth=float(slope(heights / height, times).clip(-LIMIT, LIMIT)),
         height=height,
     )
 
@@ -65,6 +65,6 @@ def trend(values: np.ndarray, times: np.ndarray) -> np.ndarray:
     return powers @ np.linalg.lstsq(powers, values, rcond=None)[0]
 
 
-def _slope(values: np.ndarray, times: np.ndarray) -> np.ndarray:
+def slope(values: np.ndarray, times: np.ndarray) -> np.ndarray:
     """The change a second of values [T, ...], for times whose mean is 0."""
     return np.tensordot(times, values, 1) / max(times @ times, 1e-12)

@@ -21,16 +21,16 @@ class Description(NamedTuple):
 def describe(pieces: list[Walk]) -> Description:
     bodies = [follow(piece) for piece in pieces]
     features = [_features(body, piece.times) for body, piece in zip(bodies, pieces, strict=True)]
-    return Description(np.stack(features), np.stack([_view(body) for body in bodies]))
+    return Description(
+        np.stack(features), np.stack([view(body.velocity, body.growth) for body in bodies])
+    )
 
 
 def _features(body: Body, times: np.ndarray) -> np.ndarray:
     cadence, phase = find_steps(body, times)
-    speed = np.hypot(*body.velocity) + 0.1  # so that standing still has a logarithm
-    signals = _signals(body)
+    signals = step_signals(body)
     return np.r_[
-        # As logarithms, zoom and foreshortening only shift these.
-        np.log([cadence, speed, speed / cadence, body.height]),
+        pace(cadence, body.velocity, body.height),
         _lengths(body.points).mean(0),
         signals.mean(0),
         np.quantile(signals, EXTREMES, axis=0).ravel(),
@@ -38,7 +38,13 @@ def _features(body: Body, times: np.ndarray) -> np.ndarray:
     ]
 
 
-def _signals(body: Body) -> np.ndarray:
+def pace(cadence: float, velocity: np.ndarray, height: float) -> np.ndarray:
+    """Cadence, speed, step length and height. As logarithms, which zoom only shifts."""
+    speed = np.hypot(*velocity) + 0.1  # so that standing still has a logarithm
+    return np.log([cadence, speed, speed / cadence, height])
+
+
+def step_signals(body: Body) -> np.ndarray:
     """[T, N] positions and angles that repeat with every step."""
     left, right = body.points[:, 1::2], body.points[:, 2::2]
     apart = (left - right)[:, len(HEAD) // 2 :]
@@ -59,6 +65,6 @@ def _lengths(points: np.ndarray) -> np.ndarray:
     return np.c_[np.linalg.norm(limbs(points), axis=3).mean(2), np.linalg.norm(head, axis=2)]
 
 
-def _view(body: Body) -> np.ndarray:
+def view(velocity: np.ndarray, growth: float) -> np.ndarray:
     """Each number is between about -1 and 1."""
-    return np.r_[body.velocity / np.hypot(np.hypot(*body.velocity), STILL), 3 * body.growth]
+    return np.r_[velocity / np.hypot(np.hypot(*velocity), STILL), 3 * growth]

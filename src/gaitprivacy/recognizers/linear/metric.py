@@ -7,8 +7,10 @@ those would leave out most of what tells other people apart.
 from typing import NamedTuple
 
 import numpy as np
+from safetensors.numpy import load_file, save_file
 
-from gaitprivacy.matching import group_means, unit_length
+from gaitprivacy.files import atomic
+from gaitprivacy.matching import group_means
 from gaitprivacy.recognizers.linear.features import Description
 
 LANDMARKS = 150  # views at which the effect of the view is estimated
@@ -24,13 +26,36 @@ class Metric(NamedTuple):
     projection: np.ndarray  # [F, F]
 
     def project(self, described: Description) -> np.ndarray:
-        """[pieces, F] unit vectors, so that the nearest is also the nearest by cosine."""
+        """[pieces, F] in which a person varies about equally in all directions."""
         effects = _nearness(described.views, self.landmarks) @ self.view_effects
-        return unit_length((described.features - effects - self.mean) @ self.projection)
+        return (described.features - effects - self.mean) @ self.projection
 
 
-def fit(described: Description, people: np.ndarray, scenes: np.ndarray, shrinkage: float) -> Metric:
-    """`people` and `scenes` have a number for each piece."""
+def write_metrics(path: str, metrics: list[Metric]) -> None:
+    arrays = {
+        f"{i}.{name}": np.ascontiguousarray(array)
+        for i, metric in enumerate(metrics)
+        for name, array in metric._asdict().items()
+    }
+    with atomic(path) as temporary:
+        save_file(arrays, temporary)
+
+
+def read_metrics(path: str) -> list[Metric]:
+    arrays = load_file(path)
+    count = len(arrays) // len(Metric._fields)
+    return [Metric(*(arrays[f"{i}.{name}"] for name in Metric._fields)) for i in range(count)]
+
+
+def fit(
+    described: Description,
+    people: np.ndarray,
+    scenes: np.ndarray,
+    shrinkage: float,
+    floor: float = 1e-3,
+) -> Metric:
+    """`people` and `scenes` have a number for each piece. No feature is taken to be more precise
+    than `floor`."""
     features, views = described
     landmarks = views[np.random.default_rng(0).permutation(len(views))[:LANDMARKS]]
     nearness = _nearness(views, landmarks)
@@ -41,7 +66,7 @@ def fit(described: Description, people: np.ndarray, scenes: np.ndarray, shrinkag
     features = features - nearness @ view_effects
 
     within = features - group_means(features, people)
-    weights = _weights(features - group_means(within, scenes), people)
+    weights = _weights(features - group_means(within, scenes), people, floor)
     within *= weights
     covariance = (1 - shrinkage) * within.T @ within / len(within)
     variances, axes = np.linalg.eigh(covariance + shrinkage * np.eye(len(weights)))
@@ -49,10 +74,10 @@ def fit(described: Description, people: np.ndarray, scenes: np.ndarray, shrinkag
     return Metric(landmarks, view_effects, features.mean(0), projection)
 
 
-def _weights(features: np.ndarray, people: np.ndarray) -> np.ndarray:
+def _weights(features: np.ndarray, people: np.ndarray, floor: float) -> np.ndarray:
     """[F]: scales each feature by its noise, and by the share of its variance between people."""
     centres = group_means(features, people)
-    between, noise = centres.var(0), (features - centres).var(0) + 1e-6
+    between, noise = centres.var(0), (features - centres).var(0) + floor**2
     reliability = between / (between + noise) + 1e-3
     reliability = len(np.unique(people)) * reliability + DOUBT * reliability.mean()
     return np.sqrt(reliability / reliability.mean() / noise)

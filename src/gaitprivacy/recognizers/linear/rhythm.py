@@ -13,12 +13,21 @@ SIDED_WEIGHT = 0.2  # left minus right swings twice as far, and pose models ofte
 
 def find_steps(body: Body, times: np.ndarray) -> tuple[float, np.ndarray]:
     """Steps a second, and the phase [T] in radians, which is 0 when the legs are farthest apart."""
-    times = times - times.mean()
     sided = np.stack([body.points[:, a] - body.points[:, b] for a, b in (ANKLES, KNEES)], axis=1)
     # From the side the legs open; from the front one foot is lower and the body bounces.
     stepping = np.c_[np.linalg.norm(sided, axis=2), np.abs(sided[:, 0, 1]), 3 * body.bounce[:, 1]]
-    stepping, sided = (x - trend(x, times) for x in (stepping, sided.reshape(-1, 4)))
+    return find_beat(stepping, sided.reshape(-1, 4), times)
 
+
+def find_beat(
+    stepping: np.ndarray, sided: np.ndarray, times: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """As `find_steps`, from signals [T, N] that repeat with every step, and with every second one.
+
+    The first two of `stepping` say how far apart the legs are.
+    """
+    times = times - times.mean()
+    stepping, sided = (x - trend(x, times) for x in (stepping, sided))
     strides = np.exp(-1j * np.pi * np.outer(CADENCES, times))  # [cadences, T]
     steps = strides * strides
     power = _power(steps, stepping) + SIDED_WEIGHT * _power(strides, sided)

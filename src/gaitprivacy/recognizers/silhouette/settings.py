@@ -19,7 +19,7 @@ SMALL = {
     "learning_rate": 0.003,
     "batch_walks": 2,
     "frames": 8,
-    "augment": False,
+    "iterations": 2000,
 }
 
 
