@@ -1,0 +1,90 @@
+"""Puts the figure on a person's route. docs/retarget.md describes the method."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from gaitprivacy.anonymize.redraw import Track
+from gaitprivacy.retarget.actions import act
+from gaitprivacy.retarget.cycle import Gait, depths, project, standing_pose
+from gaitprivacy.retarget.observe import Seen, observe, resample, smooth, steady
+from gaitprivacy.retarget.route import Route, find_route, retime
+from gaitprivacy.skeleton import ANKLES, HIPS, SHOULDERS
+
+# One track does not tell a tall person from a near one, so height can only be drowned. The
+# logarithm of the figure's size is spread evenly this far to each side: twice as widely as adults'.
+SIZE_RANGE = 0.15
+CADENCE_NOISE = 0.04
+YAW_NOISE = np.radians(4)
+FLOOR_NOISE = 0.012  # heights; the floor is inferred from the hips, so it depends on proportions
+MARGIN = 0.08  # heights that the figure's middle stays inside the picture's sides
+NOSE, EARS = 0, [3, 4]
+
+
+def rebuild(track: Track, gait: Gait, budget: float, random: Generator) -> Track:
+    """`budget` is how far the figure may be ahead or behind, in heights."""
+    seen = observe(track)
+    route = find_route(seen)
+    scale = np.exp(random.uniform(-SIZE_RANGE, SIZE_RANGE))
+    # A larger figure covers more pixels, or its speed in pixels would give the true size away.
+    leads = retime(route, scale * gait.speed, budget, random)
+
+    def route_time(times: np.ndarray) -> np.ndarray:
+        return times + np.interp(times, route.knots, leads)
+
+    stretches = route.stretch(route_time(seen.times))
+    walking = route.walking[stretches]
+    yaws = find_yaws(seen, route, stretches) + random.normal(0, YAW_NOISE)
+    pace = smooth(walking, 0.12)[:, None, None]
+    cadence = gait.cadence * np.exp(random.normal(0, CADENCE_NOISE))
+    stride = gait.at(2 * np.pi * (random.random() + cadence * (seen.times - seen.times[0])))
+    still = (1 - pace) * standing_pose()
+    body, usual = still + pace * stride, still + pace * gait.series[0]
+    posed = act(project(body, yaws), project(usual, yaws), seen, walking, random)
+
+    floor, sizes = route.at(route_time(track.times))
+    floor += sizes * (random.normal(0, FLOOR_NOISE, 2) @ [1, 1j])
+    sizes *= scale
+    points = floor[:, None] + sizes[:, None] * resample(track.times, seen.times, posed)
+    points += _kept_in_view(points, sizes, track.picture[0])[:, None]
+    pixels = np.stack([points.real, points.imag], axis=2)
+    return replace(
+        track,
+        joints=np.dstack([pixels[:, :17], np.ones((len(pixels), 17))]),
+        heights=sizes,
+        depth=resample(track.times, seen.times, depths(body[:, :17], yaws)),
+        toes=pixels[:, 17:],
+    )
+
+
+def find_yaws(seen: Seen, route: Route, stretches: np.ndarray) -> np.ndarray:
+    """[N] a walker faces along the route; anyone else, as they do to the nearest 45 degrees."""
+    ahead = np.pi / 2 - np.angle(route.velocities[stretches])
+    if not route.walking[stretches].all():
+        pose, across = standing_pose(), seen.points.real / seen.sizes[:, None]
+        face = (across[:, NOSE] - across[:, EARS].mean(1)) / (pose[NOSE] - pose[EARS[0]])[1]
+        back = np.diff(across[:, SHOULDERS])[:, 0] / np.diff(pose[SHOULDERS, 0])
+        facing = np.round(np.angle(steady(back + 1j * face, 1)) / (np.pi / 4)) * (np.pi / 4)
+        ahead = np.where(route.walking[stretches], ahead, facing)
+    return smooth(np.unwrap(ahead), 0.15)
+
+
+def blend(track: Track, figure: Track, strength: float) -> Track:
+    """The track, moved this share of the way to the figure."""
+    if strength == 1:
+        return figure
+    joints = track.joints + strength * (figure.joints - track.joints)
+    return replace(
+        figure,
+        joints=joints,
+        heights=track.heights + strength * (figure.heights - track.heights),
+        toes=figure.toes + (joints - figure.joints)[:, ANKLES, :2],
+    )
+
+
+def _kept_in_view(points: np.ndarray, sizes: np.ndarray, width: int) -> np.ndarray:
+    """[T] pixels to the right. A figure that is ahead would leave before the person does."""
+    middle = points[:, HIPS + SHOULDERS].real.mean(1)
+    margin = np.minimum(MARGIN * sizes, width / 2)
+    return middle.clip(margin, width - margin) - middle

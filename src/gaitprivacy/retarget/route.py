@@ -1,0 +1,124 @@
+"""A path as a few straight stretches at steady speeds, and a new timing for it.
+
+Under perspective, a steady walk is a straight line in 1 / size and position / size.
+"""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.random import Generator
+from scipy.interpolate import BSpline, make_lsq_spline
+
+from gaitprivacy.retarget.observe import Seen, samples, smooth
+
+TOLERANCE = 0.15  # heights; smaller departures from a stretch are sway and fine speed
+SHORTEST = 0.4  # seconds a stretch
+DISTANCE = 4  # heights from the camera, as a guess that turns growth into speed
+SLOWEST = 0.15  # heights a second; anything slower is standing
+LEAST_TRAVEL = 0.3  # heights; anything less is shifting one's weight
+SPEED_SPREAD = 0.05  # of the logarithm of the new speed about the common one
+MAX_FACTOR = 2.0
+
+
+@dataclass(frozen=True)
+class Route:
+    """K stretches."""
+
+    knots: np.ndarray  # [K + 1] seconds
+    nearness: BSpline  # 1 / size
+    place: BSpline  # x and y on the floor / size
+    velocities: np.ndarray  # [K] heights a second over the floor, as right + i away
+    drifts: np.ndarray  # [K] heights a second through the picture
+    walking: np.ndarray  # [K] bool
+
+    def at(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The spot on the floor and the size, in pixels. Beyond its ends, the route goes on."""
+        sizes = 1 / np.maximum(self.nearness(times), 0.5 * self.nearness.c.min())
+        return self.place(times) @ [1, 1j] * sizes, sizes
+
+    def stretch(self, times: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.knots[1:-1], times)
+
+
+def find_route(seen: Seen) -> Route:
+    corners = _corners(seen)
+    knots = seen.times[corners]
+    padded = np.r_[knots[0], knots, knots[-1]]
+    nearness = make_lsq_spline(seen.times, 1 / seen.sizes, padded, k=1)
+    nearness.c[:] = nearness.c.clip(0.8 / seen.sizes.max(), 1.25 / seen.sizes.min())
+    scaled = seen.floor * nearness(seen.times)
+    place = make_lsq_spline(seen.times, np.c_[scaled.real, scaled.imag], padded, k=1)
+
+    sizes, durations = 1 / nearness.c, np.diff(knots)
+    travel = np.diff(place.c @ [1, 1j] * sizes) / np.sqrt(sizes[1:] * sizes[:-1])
+    growth = np.diff(np.log(sizes))
+    # Seen from above, the feet of someone who walks away rise; seen level, the body shrinks.
+    away = -np.hypot(travel.imag, DISTANCE * growth) * np.sign(travel.imag + growth)
+    distances = np.hypot(travel.real, away)
+    least = np.maximum(SLOWEST * durations, LEAST_TRAVEL * np.clip(np.ptp(knots), 0.3, 1))
+    upright = np.array([(~seen.folded[a : b + 1]).mean() > 0.5 for a, b in pairwise(corners)])
+    velocities, drifts = (travel.real + 1j * away) / durations, abs(travel) / durations
+    return Route(knots, nearness, place, velocities, drifts, (distances > least) & upright)
+
+
+def retime(route: Route, speed: float, budget: float, random: Generator) -> np.ndarray:
+    """[K + 1] seconds by which the figure is ahead at each knot, so as to walk at about `speed`.
+
+    It is never more than `budget` heights ahead or behind.
+    """
+    durations, speeds = np.diff(route.knots), abs(route.velocities)
+    leads = np.zeros(len(route.knots))
+    changes = np.flatnonzero(np.diff(np.r_[False, route.walking, False]))
+    for start, stop in changes.reshape(-1, 2):
+        bout = slice(start, stop)
+        own = np.average(speeds[bout], weights=durations[bout])
+        # Level in the middle, the figure is farthest off at the two ends.
+        freedom = 2 * budget / max(route.drifts[bout] @ durations[bout], 1e-6)
+        factors = _draw_factor(speed / own, freedom, random) * own / speeds[bout]
+        gained = np.r_[0, np.cumsum((factors - 1) * durations[bout])]
+        leads[start : stop + 1] = gained - (gained.max() + gained.min()) / 2
+    around = np.pad(route.drifts, 1)
+    limits = budget / np.maximum(np.maximum(around[:-1], around[1:]), 1e-6)
+    return np.maximum.accumulate(route.knots + leads.clip(-limits, limits)) - route.knots
+
+
+def _draw_factor(wanted: float, freedom: float, random: Generator) -> float:
+    """A factor within 1 ± `freedom`, from a Cauchy distribution of its logarithm about `wanted`.
+
+    Where `wanted` is out of reach, its long tails spread the speed over all that is in reach.
+    Going to the nearest end instead would shift everyone alike, and hide nothing.
+    """
+    reach = np.clip([1 - freedom, 1 + freedom], 1 / MAX_FACTOR, MAX_FACTOR)
+    low, high = np.arctan(np.log(reach / wanted) / SPEED_SPREAD)
+    return wanted * np.exp(SPEED_SPREAD * np.tan(random.uniform(low, high)))
+
+
+def _corners(seen: Seen) -> list[int]:
+    """Splits the track until every part is within the tolerance of a steady walk."""
+    corners, parts = [0], [(0, len(seen.times) - 1)]
+    margin = samples(SHORTEST)
+    while parts:
+        first, last = parts.pop()
+        if last - first >= 2 * margin:
+            errors = _errors(seen.floor[first : last + 1], seen.sizes[first : last + 1])
+            if np.linalg.norm(errors, axis=1).max() > TOLERANCE:
+                bends = errors - np.linspace(errors[0], errors[-1], len(errors))
+                middle = first + margin + np.linalg.norm(bends[margin:-margin], axis=1).argmax()
+                parts += [(int(middle), last), (first, int(middle))]
+                continue
+        corners.append(last)
+    return corners
+
+
+def _errors(floor: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """[N, 3] heights between the path and the best steady walk: across, down and in size."""
+    nearness = _line(1 / sizes)
+    scaled = floor * nearness
+    errors = scaled - _line(scaled)
+    return smooth(np.c_[errors.real, errors.imag, nearness * sizes - 1], 0.15)
+
+
+def _line(values: np.ndarray) -> np.ndarray:
+    steps = np.linspace(-1, 1, len(values))
+    return values.mean() + steps * (steps @ values) / (steps @ steps)
