@@ -23,6 +23,10 @@ FOLDERS = {
 MD5 = {GENERATOR: "3411478b5ec600a4219cccf4499732bd"}
 
 
+def address(name: str) -> str:
+    return f"{FOLDERS[name]}/{name}"
+
+
 def md5(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
@@ -32,6 +36,6 @@ def check_generator(path: Path) -> None:
     if (found := md5(path)) != MD5[GENERATOR]:
         raise AuditError(
             f"{path} is not DeepPrivacy2's published generator: its MD5 is {found}, not "
-            f"{MD5[GENERATOR]}. Replace it with {FOLDERS[GENERATOR]}/{GENERATOR}, or name a "
+            f"{MD5[GENERATOR]}. Replace it with {address(GENERATOR)}, or name a "
             "generator of your own under `generator`."
         )
