@@ -20,9 +20,11 @@ segmentation: {method: background}
 anonymizers:
   blur: {method: blur}
   avatar: {method: avatar}
+  retarget: {method: retarget}
 
 recognizers:
   linear: {model: linear}
+  gei: {model: gei}
   gpgait: {model: gpgait++, size: small, iterations: 160, checkpoint_every: 40}
 
 splits:

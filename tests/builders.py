@@ -8,14 +8,12 @@ import numpy as np
 import yaml
 
 from gaitprivacy.formats.poses import Poses
-from gaitprivacy.poses.walker import choose_walker
+from gaitprivacy.skeleton import STANDING
 from gaitprivacy.tracking import track
 from gaitprivacy.video.reader import VideoInfo
+from gaitprivacy.walker import choose_walker
 
-# A person who faces the camera, 1 high, with the feet at the origin.
-_LEFT = [(0.02, -0.94), (0.04, -0.93), (0.1, -0.8), (0.13, -0.63), (0.14, -0.48), (0.06, -0.5)]
-_LEFT += [(0.07, -0.27), (0.07, -0.03)]
-BODY = np.array([(0, -0.92), *((side * x, y) for x, y in _LEFT for side in (1, -1))])
+BODY = np.array(STANDING)
 
 
 def person(frames, x=50.0, step=4.0, height=100.0, feet=200.0):

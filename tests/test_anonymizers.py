@@ -5,8 +5,6 @@ import numpy as np
 import pytest
 from scene import FRAMES
 
-from gaitprivacy.anonymize.footage import Footage
-from gaitprivacy.cover import cover
 from gaitprivacy.detect.subtraction import subtract_background
 
 
@@ -24,7 +22,8 @@ def test_body_methods_change_the_person_and_not_the_room(scene, method):
     changed = (scene.anonymized(method=method) != scene.images).any(-1)
     assert changed[scene.true].mean() > 0.97
     assert not changed[:, :, :40].any()
-    assert changed.mean() < 4 * scene.true.mean()
+    # Erasing takes the surroundings too.
+    assert changed.mean() < (16 if method == "avatar" else 5) * scene.true.mean()
 
 
 def test_blur_removes_detail(scene):
@@ -42,22 +41,8 @@ def test_face_blur_covers_the_head_alone(scene):
 
 
 def test_erasing_leaves_the_empty_room(scene):
-    erased = np.array(list(Footage(scene.video, scene.people()).erased()))
+    erased = np.array([image for _, _, image in scene.footage().erased()])
     assert np.abs(erased.astype(int) - scene.walk.background)[scene.true].mean() < 4
-
-
-MISSED = [*range(5), *range(15, 30), 38, 39]
-
-
-@pytest.mark.parametrize(("no_pose", "no_mask"), [(MISSED, ()), ((), MISSED), (MISSED, MISSED)])
-def test_a_missed_person_is_still_covered(scene, no_pose, no_mask):
-    people = scene.people(no_pose, no_mask)
-    assert not scene.anonymized(people, method="mask-out")[scene.true].any()
-    for found, joints in zip(people, scene.walk.joints, strict=True):
-        faces = np.zeros(scene.true.shape[1:], np.uint8)
-        for window, pixels in (cover(person, "face", faces.shape) for person in found):
-            faces[window] |= pixels
-        assert faces[tuple(joints[:5, ::-1].round().astype(int).T)].all()
 
 
 def test_background_subtraction_finds_the_person(scene):

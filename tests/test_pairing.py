@@ -7,12 +7,12 @@ from builders import person, poses_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gaitprivacy.formats.exposure import Exposure
-from gaitprivacy.pair.coverage import count_frames
+from gaitprivacy.clips import Clip
+from gaitprivacy.pair.coverage import Coverage
 from gaitprivacy.pair.displacement import measure, summarize
 from gaitprivacy.pairing import pair_frames
-from gaitprivacy.poses.walker import follow_walker
 from gaitprivacy.skeleton import MIRROR
+from gaitprivacy.walker import follow_walker
 from gaitprivacy.walks import usable_rows
 
 ALL = range(40)
@@ -74,13 +74,13 @@ def test_another_size_and_rate_pair_by_time():
 def test_videos_of_unequal_length_are_not_paired():
     original = poses_of(person(ALL))
     anonymized = follow_walker(poses_of(person(range(25)), frames=25), original)
-    row = count_frames(
-        original,
-        anonymized,
+    coverage, pairs = (
+        Coverage(Clip("1", "a", "1", ""), False),
         pair_frames(original, anonymized, False),
-        Exposure([], unmeasured="x"),
-        False,
     )
+    coverage.add_pairs(original, pairs)
+    coverage.add_sides(original, anonymized, pairs)
+    row = coverage.finished()
     assert (row["paired_frames"], row["dropped_unaligned"], row["anonymized_used_frames"]) == (
         0,
         40,

@@ -9,6 +9,7 @@ from gaitprivacy.errors import AuditError
 from gaitprivacy.planning.plan import plan_jobs
 from gaitprivacy.study.document import Document
 from gaitprivacy.study.load import load_study, parse_study
+from gaitprivacy.study.model import Study
 from gaitprivacy.study.notices import notices
 from gaitprivacy.study.recordings import list_clips
 
@@ -183,7 +184,7 @@ def test_omitted_settings_are_the_published_ones_and_later_files_override():
     ids=lambda path: path.name,
 )
 def test_presets_and_the_template_are_valid(path):
-    assert parse_study(Document([path])).splits
+    assert parse_study(Document([path]), Study).splits
 
 
 def test_the_industrial_preset_has_the_published_splits():

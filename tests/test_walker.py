@@ -2,7 +2,7 @@ import numpy as np
 from builders import person, poses_of
 
 from gaitprivacy.formats.poses import read_poses, write_poses
-from gaitprivacy.poses.walker import follow_walker
+from gaitprivacy.walker import follow_walker
 
 ALL = range(40)
 

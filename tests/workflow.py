@@ -5,9 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-from builders import split
+from builders import save_study, split
 
+from gaitprivacy.hardware import Hardware
 from gaitprivacy.installation import SNAKEFILE
+from gaitprivacy.planning.plan import plan_jobs
+from gaitprivacy.runner import run_job
+from gaitprivacy.study.load import load_study
 
 TINY_NETWORK = {
     "model": "gpgait++",
@@ -41,6 +45,14 @@ def snakemake(folder, *options, check=True, cores="2", **popen):
     )
     assert (done.returncode == 0) == check, done.stdout
     return done.stdout
+
+
+def run_study(study, until="report"):
+    """Runs it in this process and in the working directory, which is quicker than Snakemake."""
+    jobs = plan_jobs(load_study([save_study(study)]))
+    last = max(index for index, job in enumerate(jobs) if job.stage == until)
+    for job in jobs[: last + 1]:
+        run_job(job, jobs, Hardware())
 
 
 def table(folder, name, **where):

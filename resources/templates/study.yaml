@@ -19,10 +19,12 @@ anonymizers:
   reencoded: {method: none}  # the noise floor
   face: {method: face-blur}
   avatar: {method: avatar}
+  retarget: {method: retarget}  # removes gait as well as appearance
   # vendor: {method: precomputed, path: "anonymized/{subject}/{scene}/{sequence}.mp4"}
 
 recognizers:
   linear: {model: linear}
+  gei: {model: gei}  # on silhouettes
   # Without a GPU, use: {model: gpgait++, size: small}
   gpgait: {model: gpgait++, iterations: 25000, batch_walks: 5}
 

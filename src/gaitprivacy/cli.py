@@ -24,6 +24,10 @@ app = typer.Typer(
 
 Log = Annotated[Path | None, Option(help="Log to this file instead of the terminal.")]
 
+Mirror = Annotated[
+    str | None, Option(envvar="GAITPRIVACY_MIRROR", help="An address that serves weights by name.")
+]
+
 
 @app.command()
 def init(folder: Path) -> None:
@@ -47,6 +51,24 @@ def run(
     from gaitprivacy.launcher import snakemake_command
 
     os.execv(sys.executable, snakemake_command(arguments or []))
+
+
+@app.command()
+def anonymize(
+    source: Annotated[Path, Argument(metavar="IN", help="A video, or a folder of frames.")],
+    target: Annotated[Path, Argument(metavar="OUT", help="An .mp4, .mov or .mkv file.")],
+    method: Annotated[str, Option(help="A method, or one of the study's anonymizers.")],
+    study: Annotated[Path | None, Option(help="Gives the models and their settings.")] = None,
+    force: Annotated[bool, Option("--force", help="Replace OUT if it exists.")] = False,
+    mirror: Mirror = None,
+) -> None:
+    """Anonymize everyone in one video."""
+    from gaitprivacy.oneoff.run import anonymize_video
+
+    counts = anonymize_video(source, target, method, study, force, mirror)
+    print(f"{target}: {counts.pop('frames')} frames.")
+    for kind, count in counts.items():
+        print(f"Covered in doubt, {kind.replace('_', ' ')}: {count}")
 
 
 @app.command()
@@ -76,18 +98,15 @@ def stage(
 @app.command()
 def download(
     weights: Annotated[Path, Argument(help="Such as resources/weights/yolo11m-pose.pt.")],
-    mirror: Annotated[
-        str | None,
-        Option(envvar="GAITPRIVACY_MIRROR", help="An address that serves the files by name."),
-    ] = None,
+    mirror: Mirror = None,
     log: Log = None,
 ) -> None:
-    """Download official YOLO11 weights."""
-    from gaitprivacy import download
+    """Download published weights."""
+    from gaitprivacy.download import fetch_weights
     from gaitprivacy.runner import start_log
 
     start_log(log)
-    download.download(f"{mirror or download.ULTRALYTICS_RELEASE}/{weights.name}", weights)
+    fetch_weights(weights, mirror)
 
 
 @app.command()
@@ -98,6 +117,39 @@ def kth(
     from gaitprivacy.kth import prepare_kth
 
     print(prepare_kth(folder))
+
+
+@app.command()
+def casia_c(
+    source: Annotated[Path, Argument(help="The unpacked silhouettes.")],
+    folder: Annotated[Path, Argument(help="For the sheet.")] = Path("resources/casia-c"),
+) -> None:
+    """Write the sheet of your copy of CASIA-C."""
+    from gaitprivacy.casia_c import prepare_casia_c
+
+    print(prepare_casia_c(source, folder))
+
+
+@app.command()
+def gist(
+    source: Annotated[Path, Argument(help="The unpacked Kinect skeletons.")],
+    folder: Annotated[Path, Argument(help="For the results.")] = Path("resources/gist"),
+) -> None:
+    """Turn your copy of the GIST pathological gaits into poses and silhouettes, with sheets."""
+    from gaitprivacy.gist import convert_gist
+
+    convert_gist(source, folder)
+    print(f"The sheets are in {folder}.")
+
+
+@app.command(hidden=True)
+def train_prior(output: Path, log: Log = None) -> None:
+    """Train GaitProtector's compact prior on simulated walkers."""
+    from gaitprivacy.gaitprotector.train import train_prior
+    from gaitprivacy.runner import start_log
+
+    start_log(log)
+    train_prior(output, None, Hardware())
 
 
 @app.command(hidden=True)

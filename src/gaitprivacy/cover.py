@@ -26,6 +26,12 @@ class Cover(NamedTuple):
 
 
 def cover(person: Person, region: Region, shape: tuple[int, ...]) -> Cover:
+    if person.doubt and person.mask is not None:
+        around = _blank(person.box, 0, shape)
+        if region == "face" and person.doubt == "part":
+            return around
+        around.pixels[:] = 1 if region == "box" else person.mask.pixels()
+        return around
     if region == "face":
         return _face(person, shape)
     around = _blank(person.box, BOX_MARGIN * person.height, shape)
@@ -42,6 +48,15 @@ def cover(person: Person, region: Region, shape: tuple[int, ...]) -> Cover:
     draw_figure(around.pixels, joints, person.height, SOLID)
     distance = cv2.distanceTransform((around.pixels == 0).view(np.uint8), cv2.DIST_L2, 3)
     return Cover(around.window, (distance <= max(OUTLINE_MARGIN * person.height, 2)).view(np.uint8))
+
+
+def covered(people: list[Person], region: Region, shape: tuple[int, ...]) -> np.ndarray:
+    """[H, W] uint8, 1 on everyone's region."""
+    mask = np.zeros(shape[:2], np.uint8)
+    for person in people:
+        window, pixels = cover(person, region, shape)
+        mask[window] |= pixels
+    return mask
 
 
 def head_disc(person: Person) -> tuple[np.ndarray, float]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from gaitprivacy.deepprivacy2 import published
 from gaitprivacy.errors import AuditError
 from gaitprivacy.files import atomic
+from gaitprivacy.gaitprotector.folders import DOWNLOADED as PRIORS
 
 ULTRALYTICS_RELEASE = "https://github.com/ultralytics/assets/releases/download/v8.3.0"
 PROBE_SECONDS = 5
@@ -22,7 +23,12 @@ def address(name: str, mirror: str | None) -> str:
 
 
 def fetch_weights(target: Path, mirror: str | None) -> None:
-    download(address(target.name, mirror), target, published.MD5.get(target.name))
+    if PRIORS in target.parents:
+        from gaitprivacy.gaitprotector.hub import fetch_prior
+
+        fetch_prior(target)
+    else:
+        download(address(target.name, mirror), target, published.MD5.get(target.name))
 
 
 def unreachable(files: list[str], mirror: str | None) -> list[str]:
@@ -36,7 +42,8 @@ def unreachable(files: list[str], mirror: str | None) -> list[str]:
             return _advice(url, target, error, published.MD5.get(target.name))
         return ""
 
-    missing = [path for path in map(Path, dict.fromkeys(files)) if not path.is_file()]
+    paths = map(Path, dict.fromkeys(files))
+    missing = [path for path in paths if not path.is_file() and PRIORS not in path.parents]
     with ThreadPoolExecutor() as pool:
         return [message for message in pool.map(problem, missing) if message]
 

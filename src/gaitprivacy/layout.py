@@ -1,6 +1,6 @@
 """Where results lie, relative to the working directory. Strings, as plans hold millions."""
 
-from gaitprivacy.clips import Clip
+from gaitprivacy.clips import ORIGINAL, Clip
 
 REPORT = "results/report.html"
 FIGURES = "results/figures"
@@ -13,12 +13,28 @@ def poses(domain: str, clip: Clip) -> str:
     return f"results/poses/{domain}/{clip.id}.parquet"
 
 
-def masks(clip: Clip) -> str:
-    return f"results/masks/original/{clip.id}.parquet"
+def silhouettes(domain: str, clip: Clip) -> str:
+    return f"results/silhouettes/{domain}/{clip.id}.parquet"
+
+
+def fallbacks(anonymizer: str, clip: Clip) -> str:
+    """The counts of frames that were covered in doubt."""
+    return f"results/videos/{anonymizer}/{clip.id}.json"
+
+
+def fitted(name: str) -> str:
+    return f"results/fitted/{name}"
+
+
+def masks(clip: Clip, domain: str = ORIGINAL) -> str:
+    return f"results/masks/{domain}/{clip.id}.parquet"
 
 
 def video(anonymizer: str, clip: Clip) -> str:
     return f"results/videos/{anonymizer}/{clip.id}.mp4"
+
+
+BY_INPUT = {"video": video, "silhouettes": silhouettes, "poses": poses}
 
 
 def truth(kind: str, clip: Clip) -> str:

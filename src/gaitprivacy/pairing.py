@@ -1,11 +1,16 @@
-"""The frames in which both the original and the anonymized clip have the walker's pose."""
+"""The frames in which both the original and the anonymized clip have the walker."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from gaitprivacy.formats.exposure import Exposure
 from gaitprivacy.formats.poses import Poses
+from gaitprivacy.formats.silhouettes import SilhouetteClip
 from gaitprivacy.video.alignment import align
+from gaitprivacy.video.reader import frame_interval
+
+Found = Poses | SilhouetteClip
 
 
 @dataclass(frozen=True)
@@ -17,7 +22,7 @@ class Pairs:
     problem: str
 
 
-def pair_frames(original: Poses, anonymized: Poses, common_run: bool) -> Pairs:
+def pair_frames(original: Found, anonymized: Found, common_run: bool) -> Pairs:
     """With `common_run`, only the longest unbroken run of pairs is kept; the first, on a tie."""
     alignment = align(original.video, anonymized.video)
     aligned = slice(0) if anonymized.problem else slice(None)
@@ -41,3 +46,9 @@ def longest_run(flags: np.ndarray) -> np.ndarray:
         longest = (stops - starts).argmax()
         run[starts[longest] : stops[longest]] = True
     return run
+
+
+def exposure_of(exposed: np.ndarray, times: np.ndarray) -> Exposure:
+    """From a flag and a time for each frame."""
+    longest = float(longest_run(exposed).sum() * frame_interval(times))
+    return Exposure(np.flatnonzero(exposed).tolist(), longest)

@@ -1,7 +1,10 @@
 """Everyone to cover in each frame: whoever either model saw, and those whom both briefly missed."""
 
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
@@ -12,6 +15,7 @@ from gaitprivacy.tracking import groups, match, overlap, track
 
 # Detectors miss people who are entering or leaving, so tracks are covered beyond their ends.
 EDGE_SECONDS = 0.5
+MAX_SWING = 0.2  # body heights by which a stride widens a box on each side
 TORSOS_IN_A_BODY = 3.0
 
 
@@ -21,35 +25,54 @@ class Person:
     height: float  # of the whole body in pixels, even where part of it is out of view
     joints: np.ndarray | None = None  # [17, 3]
     mask: Mask | None = None
-
-    @property
-    def is_seen(self) -> bool:
-        """False for someone who is only presumed to be there."""
-        return self.joints is not None or self.mask is not None
+    track: int = -1
+    # For someone whom no detector saw: missed along a track, held where they were last seen,
+    # something moving, or a moving part beside someone.
+    doubt: Literal["", "missed", "held", "moving", "part"] = ""
 
 
 def find_people(poses: Poses, masks: list[Mask]) -> list[list[Person]]:
-    times = poses.video.times
-    people = _merge(poses, masks)
+    return follow_people(merge_detections(poses, masks), poses.video.times)
+
+
+def follow_people(people: list[list[Person]], times: np.ndarray) -> list[list[Person]]:
+    """Gives each frame's people their tracks, and adds those who were missed along them."""
     frames = np.array([frame for frame, found in enumerate(people) for _ in found], int)
     seen = [person for found in people for person in found]
     boxes = np.array([person.box for person in seen]).reshape(-1, 4)
 
     people = [[] for _ in times]
-    for _, rows in groups(track(frames, boxes, times)):
-        own = _steady_heights([seen[row] for row in rows], times[frames[rows]])
+    for number, rows in groups(track(frames, boxes, times)):
+        own = _steady_heights([replace(seen[r], track=number) for r in rows], times[frames[rows]])
         sightings = list(zip(frames[rows].tolist(), own, strict=True))
-        for frame, person in (*sightings, *_gaps(sightings), *_ends(sightings, times)):
+        for frame, person in (*sightings, *_gaps(sightings, times), *_ends(sightings, times)):
             people[frame].append(person)
     return people
 
 
-def _merge(poses: Poses, masks: list[Mask]) -> list[list[Person]]:
+def tracks_of(
+    people: list[list[Person]], wanted: Callable[[Person], bool]
+) -> Iterator[tuple[list[int], list[Person]]]:
+    """The frames of each track, and its person in each."""
+    tracks: dict[int, dict[int, Person]] = defaultdict(dict)
+    for frame, found in enumerate(people):
+        for person in filter(wanted, found):
+            tracks[person.track][frame] = person
+    return ((list(own), list(own.values())) for own in tracks.values())
+
+
+def body_heights(poses: Poses) -> np.ndarray:
+    """[N] pixels. Someone half out of view has a short box, and their whole torso."""
+    torsos = poses.joints[:, SHOULDERS, :2].mean(1) - poses.joints[:, HIPS, :2].mean(1)
+    sides = (poses.box[:, 2:] - poses.box[:, :2]).max(1)
+    return np.fmax(sides, TORSOS_IN_A_BODY * np.linalg.norm(torsos, axis=1))
+
+
+def merge_detections(poses: Poses, masks: list[Mask]) -> list[list[Person]]:
     """Joins each pose with its mask. Either alone still counts as a person."""
     people: list[list[Person]] = [[] for _ in poses.video.times]
-    for frame, box, joints in zip(poses.frame, poses.box, poses.joints, strict=True):
-        torso = np.linalg.norm(joints[SHOULDERS, :2].mean(0) - joints[HIPS, :2].mean(0))
-        height = max(*(box[2:] - box[:2]), TORSOS_IN_A_BODY * torso)
+    rows_of_poses = zip(poses.frame, poses.box, body_heights(poses), poses.joints, strict=True)
+    for frame, box, height, joints in rows_of_poses:
         people[frame].append(Person(box, float(height), joints))
     for frame, rows in groups(np.array([mask.frame for mask in masks], int)):
         found = people[frame]
@@ -76,10 +99,10 @@ def _steady_heights(sightings: list[Person], times: np.ndarray) -> list[Person]:
     ]
 
 
-def _gaps(sightings: list[tuple[int, Person]]) -> list[tuple[int, Person]]:
+def _gaps(sightings: list[tuple[int, Person]], times: np.ndarray) -> list[tuple[int, Person]]:
     """Someone who was missed between two sightings is somewhere between them."""
     return [
-        (frame, Person(_union(before.box, after.box), max(before.height, after.height)))
+        (frame, _missed(before, after.box, np.abs(times[[start, stop]] - times[frame]).min()))
         for (start, before), (stop, after) in pairwise(sightings)
         for frame in range(start + 1, stop)
     ]
@@ -94,9 +117,15 @@ def _ends(sightings: list[tuple[int, Person]], times: np.ndarray) -> list[tuple[
         frame = end + direction
         while 0 <= frame < len(times) and abs(times[frame] - times[end]) <= EDGE_SECONDS:
             moved = person.box + np.tile(shift, 2) * abs(frame - end)
-            added.append((frame, Person(_union(person.box, moved), person.height)))
+            added.append((frame, _missed(person, moved, abs(times[frame] - times[end]))))
             frame += direction
     return added
+
+
+def _missed(person: Person, other_box: np.ndarray, seconds: float) -> Person:
+    swing = min(seconds, MAX_SWING) * person.height  # limbs swing by about a height a second
+    box = _union(person.box, other_box) + np.array([-swing, 0, swing, 0])
+    return Person(box, person.height, track=person.track, doubt="missed")
 
 
 def _union(box: np.ndarray, other: np.ndarray) -> np.ndarray:

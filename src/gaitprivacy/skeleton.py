@@ -23,3 +23,8 @@ EDGES = (
     *((5, 7), (7, 9), (6, 8), (8, 10)),
     *((11, 13), (13, 15), (12, 14), (14, 16)),
 )
+
+# Someone who faces the camera, 1 high, with their feet at the origin.
+_LEFT = [(0.02, -0.94), (0.04, -0.93), (0.1, -0.8), (0.13, -0.63), (0.14, -0.48), (0.06, -0.5)]
+_LEFT += [(0.07, -0.27), (0.07, -0.03)]
+STANDING = ((0, -0.92), *((side * x, y) for x, y in _LEFT for side in (1, -1)))

@@ -16,7 +16,8 @@ COLUMNS = {
     name: columns.split()
     for name, columns in {
         "verdicts": "anonymizer split test verdict attack rank1 low high chance control p"
-        " signal_left signal_left_by_shuffles people blocks shortcut reason remedy",
+        " signal_left signal_left_low signal_left_high signal_left_by_shuffles"
+        " people blocks shortcut reason remedy",
         "doubts": "anonymizer split test reason remedy",
         "attacks": f"{_ATTACK} train_domain gallery_domain probe_domain rank1 low high chance"
         " lowest_seed highest_seed person_map eer tar_at_1_percent_far"
@@ -33,7 +34,19 @@ COLUMNS = {
         "coverage": "anonymizer subject scene sequence frames exposed_frames paired_frames"
         " longest_exposure dropped_unaligned dropped_no_original_pose dropped_no_anonymized_pose"
         " dropped_outside_common_run original_pose_frames original_used_frames anonymized_frames"
-        " anonymized_pose_frames anonymized_used_frames anonymized_garbled_frames note",
+        " anonymized_pose_frames anonymized_used_frames anonymized_garbled_frames"
+        " original_silhouettes anonymized_silhouettes bridged_frames motion_frames erased_frames"
+        " note",
+        "utility": "anonymizer measure original anonymized split",
+        "differences": "anonymizer row column source added removed",
+        "impersonation": "anonymizer recognizer black_box rank1_before rank1_after success probes"
+        " success_before chance split test",
+        "rank_shifts": "anonymizer recognizer split test whose side rank share",
+        "embedding_map": "anonymizer recognizer split fold test seed person role x y",
+        "doses": "anonymizer sweep setting value split test verdict rank1 low high chance"
+        " signal_left signal_left_by_shuffles displacement person_found position_error"
+        " silhouette_iou label_accuracy",
+        "thresholds": "sweep setting split test outcome value displacement low high",
         "loss": f"split fold {_MODEL} iteration term loss",
         "models": f"split fold {_MODEL} people clips lost_clips device folder note",
         "splits": "split fold test role subject scene sequence",

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
-    from gaitprivacy.anonymize.base import Anonymizer
+    from gaitprivacy.anonymize.base import Anonymizer, Lesson
+    from gaitprivacy.anonymize.command import Command
     from gaitprivacy.attacks import Attack
     from gaitprivacy.cache import Entry
-    from gaitprivacy.clips import Clip
+    from gaitprivacy.classify.models import AnyClassifier
+    from gaitprivacy.clips import Clip, Input
     from gaitprivacy.detect.settings import BackgroundSubtraction
     from gaitprivacy.domains import Domain, Frames
     from gaitprivacy.recognizers.base import Recognizer
     from gaitprivacy.simulate.settings import Cohort
     from gaitprivacy.study.model import Study
     from gaitprivacy.study.splits import Fold, TestClips
+    from gaitprivacy.study.sweeps import Dose
     from gaitprivacy.yolo.settings import MaskModel, PoseModel
 
     Work = list[tuple[Clip, Entry]]
@@ -37,15 +40,39 @@ class PosesTask:
 @dataclass(frozen=True)
 class DetectTask:
     segmentation: MaskModel | BackgroundSubtraction
-    originals: Domain
+    domain: Domain
     work: Work
+
+
+@dataclass(frozen=True)
+class OutlineTask:
+    domain: Domain
+    work: Work
+
+
+@dataclass(frozen=True)
+class IngestTask:
+    input: Input
+    domain: Domain
+    work: Work
+
+
+@dataclass(frozen=True)
+class FitTask:
+    lesson: Lesson
+    originals: Domain
+    clips: list[Clip]
+    output: Entry
 
 
 @dataclass(frozen=True)
 class AnonymizeTask:
     name: str
-    anonymizer: Anonymizer
+    anonymizer: Anonymizer | Command
+    input: Input
     originals: Domain
+    fitted: str  # the folder of its lesson
+    targets: dict[str, Clip]  # by clip id, the walk to imitate
     work: Work
 
 
@@ -59,6 +86,7 @@ class ExposeTask:
 
 @dataclass(frozen=True)
 class ContactTask:
+    input: Input
     domain: Domain
     clips: list[Clip]
     output: Entry
@@ -66,6 +94,8 @@ class ContactTask:
 
 @dataclass(frozen=True)
 class PairTask:
+    input: Input
+    silhouettes: bool  # whether the domain has them
     domain: Domain
     clips: list[Clip]
     common_run: bool
@@ -89,6 +119,7 @@ class EvaluateTask:
     folder: str
     attacks: list[Attack]
     tests: dict[str, TestClips]
+    mapped: list[str]  # the anonymizers that get a map of their embeddings
     output: Entry
     distances: Entry
 
@@ -106,12 +137,30 @@ class Run:
 
 
 @dataclass(frozen=True)
+class Imitation:
+    """An anonymizer that was optimised against recognizers."""
+
+    black_box: dict[str, bool]  # by recognizer: whether no surrogate has its architecture
+    targets: dict[str, str]  # each clip's target person; empty for simulated targets
+
+
+@dataclass(frozen=True)
+class ClassifyTask:
+    classifier: AnyClassifier
+    sees: str
+    folds: list[Fold]
+    model_keys: list[str]  # of each fold's training
+    anonymizers: list[str]
+    output: Entry
+
+
+@dataclass(frozen=True)
 class JudgeTask:
     folds: list[Fold]
     attacks: list[Attack]
     runs: list[Run]
-    paths: set[str]  # the recognizers that see the path alone
     coverage: dict[str, str]  # each anonymizer's file of rows
+    imitations: dict[str, Imitation]  # by anonymizer
     margin: float
     output: Entry
 
@@ -122,6 +171,7 @@ class TabulateTask:
 
     parts: list[tuple[str, dict[str, Any]]]
     splits: dict[str, list[Fold]]
+    sweeps: dict[str, Dose]  # by anonymizer
     outputs: dict[str, Entry]  # by table name
 
 
@@ -129,5 +179,5 @@ class TabulateTask:
 class ReportTask:
     study: Study
     clips: list[Clip]
-    sample_poses: str
+    sample_poses: str  # empty if the study has none
     output: Entry

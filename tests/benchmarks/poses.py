@@ -19,10 +19,10 @@ import torch
 from gaitprivacy.formats.poses import write_poses
 from gaitprivacy.hardware import Hardware
 from gaitprivacy.poses.stage import extract
-from gaitprivacy.poses.walker import choose_walker
 from gaitprivacy.tracking import groups, match, overlap
 from gaitprivacy.video.reader import Video
 from gaitprivacy.video.source import Source
+from gaitprivacy.walker import choose_walker
 from gaitprivacy.yolo.detector import PoseDetector
 from gaitprivacy.yolo.offline import ultralytics
 from gaitprivacy.yolo.settings import Yolo

@@ -10,8 +10,10 @@ rule anonymize:
     conda:
         "../../envs/gaitprivacy.yaml"
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(120),
+        mem_mb=by_model("anonymize", network=8000, other=2000),
+        runtime=by_model("anonymize", network=480, other=120),
+        gpu=gpus("anonymize"),
+        gpu_model=gpu_model("anonymize"),
     params:
         command=stage_command("anonymize"),
     shell:

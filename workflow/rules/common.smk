@@ -13,7 +13,8 @@ from snakemake.exceptions import WorkflowError
 sys.path.insert(0, str(Path(workflow.basedir, "src")))
 
 from gaitprivacy import cache, installation, layout
-from gaitprivacy.errors import AuditError
+from gaitprivacy.download import unreachable
+from gaitprivacy.errors import AuditError, raise_all
 from gaitprivacy.hardware import visible_gpus
 from gaitprivacy.planning.plan import plan_jobs
 from gaitprivacy.planning.selection import FINAL_STAGES, downstream, named_targets
@@ -26,6 +27,10 @@ OVERRIDES = dict(workflow.config_settings.config)
 try:
     STUDY = load_study(STUDY_FILES, OVERRIDES)
     JOBS = plan_jobs(STUDY)
+    if workflow.is_main_process:
+        # An anonymizer's weights are needed late, and their hosts come and go.
+        wanted = [file for method in STUDY.settings.anonymizers.values() for file in method.downloads()]
+        raise_all(unreachable(wanted, os.environ.get("GAITPRIVACY_MIRROR")))
 except AuditError as error:
     raise WorkflowError(f"The study cannot run.\n{error}") from None
 if (

@@ -1,5 +1,5 @@
 rule detect:
-    """Finds the person masks of a batch of recordings, for all anonymizers."""
+    """Finds the person masks of a batch of videos."""
     input:
         needs("detect"),
     output:

@@ -1,27 +1,18 @@
 """Erases each person and draws one neutral figure in their pose."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
-from gaitprivacy.anonymize.base import Anonymizer
+from gaitprivacy.anonymize.base import Setup
+from gaitprivacy.anonymize.redraw import Redraw, Track
 
 if TYPE_CHECKING:
-    from numpy import ndarray
-
-    from gaitprivacy.anonymize.footage import Footage
+    from numpy.random import Generator
 
 
-class Avatar(Anonymizer):
+class Avatar(Redraw):
     """It removes appearance and keeps the pose, as generative anonymizers do."""
 
     method: Literal["avatar"] = "avatar"
-    covers = "body"
 
-    def anonymize(self, footage: "Footage") -> Iterator["ndarray"]:
-        from gaitprivacy.figure import draw_figure
-
-        for image, people in zip(footage.erased(), footage.people, strict=True):
-            for person in sorted(people, key=lambda person: person.box[3]):  # far to near
-                if person.joints is not None:
-                    draw_figure(image, person.joints[:, :2], person.height)
-            yield image
+    def move(self, track: Track, random: "Generator", setup: Setup) -> Track:
+        return track

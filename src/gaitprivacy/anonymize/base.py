@@ -52,14 +52,11 @@ class Lesson(Settings):
         return self
 
 
-class Anonymizer(Settings):
-    covers: ClassVar[Covers]
+class Method(Settings):
+    """Anything that a study can list under `anonymizers`."""
+
     takes: ClassVar[tuple[Input, ...]] = ("video",)
     gpu: ClassVar[bool] = False  # whether it runs a network
-
-    @abstractmethod
-    def anonymize(self, footage: Footage) -> Iterator[ndarray]:
-        """Yields one BGR image, of the same size, for each frame of the footage."""
 
     def lesson(self) -> Lesson | None:
         """What it has to learn first."""
@@ -76,3 +73,16 @@ class Anonymizer(Settings):
     def key(self) -> object:
         """All that decides its output, apart from the input, the code and what was learned."""
         return self
+
+
+class Anonymizer(Method):
+    """A built-in method. It is told where people are, and covers them all."""
+
+    covers: ClassVar[Covers]
+
+    motion: bool = True
+    """Before a fixed camera, whatever moves is covered, even if no detector finds it."""
+
+    @abstractmethod
+    def anonymize(self, footage: Footage) -> Iterator[ndarray]:
+        """Yields one BGR image, of the same size, for each frame of the footage."""

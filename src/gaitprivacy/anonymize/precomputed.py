@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import field_validator
 
-from gaitprivacy.anonymize.base import Covers
-from gaitprivacy.schema import Settings
+from gaitprivacy.anonymize.base import Covers, Method
 
 
-class Precomputed(Settings):
+class Precomputed(Method):
     method: Literal["precomputed"] = "precomputed"
+    takes = ("video", "silhouettes", "poses")
     path: str
     """A video or a folder of frames for each clip, with {subject}, {scene} and {sequence}; or
     one for each recording, with {stem}, to which the sheet's frame range applies by time."""

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 class Reencode(Anonymizer):
     method: Literal["none"] = "none"
     covers = "none"
+    takes = ("video", "silhouettes", "poses")
 
     def anonymize(self, footage: "Footage") -> Iterator["ndarray"]:
         return iter(footage.video)

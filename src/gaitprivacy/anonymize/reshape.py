@@ -26,6 +26,11 @@ class Reshape(Anonymizer):
     targets: Literal["simulated", "gallery"] = "simulated"
     """Whom each walk is made to resemble: a new simulated walker, or someone of the gallery."""
 
+    @property
+    @abstractmethod
+    def surrogate_models(self) -> set[str]:
+        """The architectures that it is optimised against."""
+
     @abstractmethod
     def protect(
         self, source: Silhouettes, target: Silhouettes | None, random: Generator, setup: Setup

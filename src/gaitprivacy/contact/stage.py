@@ -9,6 +9,7 @@ import numpy as np
 
 from gaitprivacy import layout
 from gaitprivacy.clips import ORIGINAL, Clip
+from gaitprivacy.contact.strips import SIDE, pose_tiles, silhouette_tiles
 from gaitprivacy.formats.exposure import read_exposure
 from gaitprivacy.formats.poses import read_poses
 from gaitprivacy.video.reader import Video
@@ -24,16 +25,19 @@ RED = (0, 0, 230)
 
 
 def run(task: ContactTask, hardware: Hardware) -> None:
-    name = task.domain.name
+    name, is_measured = task.domain.name, task.input == "video" and not task.domain.is_recorded
     exposed = {
-        clip: [] if task.domain.is_recorded else read_exposure(layout.exposure(name, clip)).frames
+        clip: [] if not is_measured else read_exposure(layout.exposure(name, clip)).frames
         for clip in task.clips
     }
     worst = sorted(filter(exposed.get, task.clips), key=lambda clip: -len(exposed[clip]))
     worst = worst[: CLIPS // 2]
     others = [clip for clip in task.clips if clip not in worst]
     chosen = worst + [others[index] for index in _spread(len(others), CLIPS - len(worst))]
-    sheet = np.vstack([_row(task.domain, clip, exposed[clip]) for clip in chosen])
+    if task.input == "video":
+        sheet = np.vstack([_row(task.domain, clip, exposed[clip]) for clip in chosen])
+    else:
+        sheet = np.vstack([_strip(task, clip) for clip in chosen])
     with task.output.write() as path:
         path.write_bytes(cv2.imencode(".jpg", sheet)[1].tobytes())
 
@@ -54,6 +58,23 @@ def _row(domain: Domain, clip: Clip, exposed: list[int]) -> np.ndarray:
         row[24:, column * WIDTH : (column + 1) * WIDTH - 2] = tile
     caption = f"{clip.id}, frames {', '.join(map(str, sorted(shown)))}"
     caption += f"; {len(exposed)} exposed, outlined in red" if exposed else ""
+    return _captioned(row, caption)
+
+
+def _strip(task: ContactTask, clip: Clip) -> np.ndarray:
+    name = task.domain.name
+    draw, legend = {
+        "poses": (pose_tiles, "the original's joints are red"),
+        "silhouettes": (silhouette_tiles, "removed pixels are red, added ones blue"),
+    }[task.input]
+    row = np.full((SIDE + 24, WIDTH * FRAMES, 3), 255, np.uint8)
+    tiles = draw(clip, name, name if task.domain.is_recorded else ORIGINAL)
+    for column, tile in enumerate(tiles.values()):
+        row[24:, column * (SIDE + 4) :][:, :SIDE] = tile
+    return _captioned(row, f"{clip.id}, frames {', '.join(map(str, tiles))}; {legend}")
+
+
+def _captioned(row: np.ndarray, caption: str) -> np.ndarray:
     cv2.putText(row, caption, (4, 18), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0, 0, 0), 1, cv2.LINE_AA)
     return row
 

@@ -1,4 +1,4 @@
-"""Stores the person masks of a batch of recordings, once for all anonymizers."""
+"""Stores the person masks of a batch of videos."""
 
 from __future__ import annotations
 
@@ -23,12 +23,15 @@ def run(task: DetectTask, hardware: Hardware) -> None:
         from gaitprivacy.yolo.detector import MaskDetector  # the other method needs no PyTorch
 
         detector = MaskDetector(settings, hardware)
-    for clip, output in stale_clips(task.work, "masks"):
-        video = Video(task.originals.source(clip))
+    for clip, output in stale_clips(task.work, f"masks of {task.domain.name}"):
+        span = None
+        if task.domain.is_cut_by_time:
+            span = read_poses(layout.poses(ORIGINAL, clip)).video.span
+        video = Video(task.domain.source(clip, span))
         if settings.method == "yolo":
             masks = detector(video)
         else:
-            poses = read_poses(layout.poses(ORIGINAL, clip))
+            poses = read_poses(layout.poses(task.domain.name, clip))
             masks = subtract_background(video, poses, settings.threshold)
         with output.write() as path:
             write_masks(path, masks, video.info)

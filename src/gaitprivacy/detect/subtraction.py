@@ -1,22 +1,23 @@
 """Person masks by background subtraction."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
-from gaitprivacy.background import empty_scene
+from gaitprivacy.background import difference, empty_scene, sample_step
 from gaitprivacy.formats.masks import Mask
 from gaitprivacy.formats.poses import Poses
 from gaitprivacy.regions import paint_box
 from gaitprivacy.tracking import groups
-from gaitprivacy.video.reader import Video
 
 MIN_AREA = 0.001  # of the frame; smaller specks are noise
 
 
-def subtract_background(video: Video, poses: Poses, threshold: int) -> list[Mask]:
+def subtract_background(video: Iterable[np.ndarray], poses: Poses, threshold: int) -> list[Mask]:
     """What differs from the empty scene: a mask for each posed person and each other region.
 
-    Someone whom the poses miss is still found, as long as they move.
+    Someone whom the poses miss is still found, as long as they move. The video is read twice.
     """
     shape = poses.video.height, poses.video.width
     rows = dict(groups(poses.frame))
@@ -27,13 +28,13 @@ def subtract_background(video: Video, poses: Poses, threshold: int) -> list[Mask
             paint_box(covered, poses.box[row], 0.05 * (poses.box[row, 3] - poses.box[row, 1]))
         return covered
 
-    scene = empty_scene(video, len(video), people)
+    step = sample_step(len(poses.video.times))
+    scene = empty_scene((image, people(i)) for i, image in enumerate(video) if i % step == 0)
     speck = np.ones((2, 2), np.uint8)
     gap = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (shape[0] // 80 * 2 + 1,) * 2)
     masks = []
     for frame, image in enumerate(video):
-        blue, green, red = cv2.split(cv2.absdiff(image, scene))
-        changed: np.ndarray = (cv2.max(cv2.max(blue, green), red) >= threshold).view(np.uint8)
+        changed: np.ndarray = (difference(image, scene) >= threshold).view(np.uint8)
         changed = cv2.dilate(cv2.erode(changed, speck), speck, anchor=(0, 0))
         changed = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, gap)
         # A posed person is one mask, even if they are in pieces where they match the scene.

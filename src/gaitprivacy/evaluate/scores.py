@@ -45,8 +45,8 @@ class Comparison:
     @property
     def problem(self) -> str:
         if len({clip.subject for clip in self.gallery}) < 2:
-            return "fewer than two people have usable poses in the gallery"
-        return "" if self.probes else "no probe has usable poses"
+            return f"fewer than two people have usable {self.recognizer.sees} in the gallery"
+        return "" if self.probes else f"no probe has usable {self.recognizer.sees}"
 
     def accuracy(self) -> list[Row]:
         """One row for all probes, and one for each scene."""

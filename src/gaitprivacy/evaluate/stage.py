@@ -13,11 +13,12 @@ from gaitprivacy import layout
 from gaitprivacy.attacks import control
 from gaitprivacy.domains import Frames
 from gaitprivacy.errors import AuditError
+from gaitprivacy.evaluate.embedding_map import embedding_map
 from gaitprivacy.evaluate.scores import Comparison, Embeddings, unmeasured
 from gaitprivacy.formats.distances import write_distances
 from gaitprivacy.progress import progress
 from gaitprivacy.tables import Row, read_rows, write_rows
-from gaitprivacy.walks import POSE_ADVICE, load_walks
+from gaitprivacy.walks import ADVICE, LOADERS
 
 if TYPE_CHECKING:
     from gaitprivacy.hardware import Hardware
@@ -29,6 +30,7 @@ def run(task: EvaluateTask, hardware: Hardware) -> None:
     last = task.recognizer.checkpoints()[-1]
     accuracy: list[Row] = []
     views: list[Row] = []
+    maps: list[Row] = []
     distances = {}
     for iteration, sides in _embed(task, hardware) if model["folder"] else [(last, {})]:
         for (name, test), attack in product(task.tests.items(), task.attacks):
@@ -39,7 +41,8 @@ def run(task: EvaluateTask, hardware: Hardware) -> None:
             )
             if attack == control() and comparison.problem:
                 raise AuditError(
-                    f"In test {name} on the originals, {comparison.problem}. {POSE_ADVICE}"
+                    f"In test {name} on the originals, {comparison.problem}. "
+                    f"{ADVICE[task.recognizer.sees]}"
                 )
             rows = comparison.accuracy() if sides else unmeasured(test, model["note"])
             accuracy += [{"iteration": iteration, **columns, **row} for row in rows]
@@ -47,10 +50,13 @@ def run(task: EvaluateTask, hardware: Hardware) -> None:
             if iteration == last and not comparison.problem:
                 views += [columns | row for row in comparison.views()]
                 distances[name, attack] = {c: comparison.to_people(c) for c in (False, True)}
+                if attack.kind == "naive" and attack.probes.domain in task.mapped:
+                    points = embedding_map(comparison)
+                    maps += [{"test": name, "anonymizer": attack.probes.domain} | p for p in points]
     with task.distances.write() as path:
         write_distances(path, distances)
     with task.output.write() as path:
-        write_rows(path, {"accuracy": accuracy, "views": views})
+        write_rows(path, {"accuracy": accuracy, "views": views, "embedding_map": maps})
 
 
 def _embed(
@@ -63,7 +69,7 @@ def _embed(
     used = dict.fromkeys(
         side for attack in task.attacks for side in (attack.gallery, attack.probes)
     )
-    sides = {frames: load_walks(clips, frames) for frames in used}
+    sides = {frames: LOADERS[task.recognizer.sees](clips, frames) for frames in used}
     # Domain by domain, so that adding an anonymizer changes no other domain's rounding.
     embedders = {
         frames: task.recognizer.embedder(list(walks.values()), hardware)

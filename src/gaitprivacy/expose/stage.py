@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import cv2
@@ -14,11 +15,11 @@ from gaitprivacy.expose.likeness import measure_codec, still_shows
 from gaitprivacy.formats.exposure import Exposure, write_exposure
 from gaitprivacy.formats.masks import read_masks
 from gaitprivacy.formats.poses import read_poses
-from gaitprivacy.pairing import longest_run
+from gaitprivacy.pairing import exposure_of
 from gaitprivacy.people import Person, find_people
 from gaitprivacy.progress import stale_clips
 from gaitprivacy.video.alignment import align
-from gaitprivacy.video.reader import Video, frame_interval
+from gaitprivacy.video.reader import Video
 
 if TYPE_CHECKING:
     from gaitprivacy.hardware import Hardware
@@ -45,7 +46,9 @@ def measure_exposure(
 ) -> Exposure:
     """A frame is exposed if that region of anyone found in the original still shows."""
     alignment = align(original.info, anonymized.info)
-    seen = [[person for person in people[frame] if person.is_seen] for frame in alignment.original]
+    seen = [
+        [person for person in people[frame] if not person.doubt] for frame in alignment.original
+    ]
     if not any(seen):
         return Exposure([], unmeasured=alignment.problem or "nobody was found in the original")
 
@@ -61,9 +64,8 @@ def measure_exposure(
             before, after = _at_one_size(before, after)
             codec = measure_codec(before, after, present)
             exposed[index] = any(still_shows(before, after, p, region, codec) for p in present)
-    times = original.times[alignment.original]
-    longest = float(longest_run(exposed).sum() * frame_interval(times))
-    return Exposure(alignment.anonymized[exposed].tolist(), longest)
+    found = exposure_of(exposed, original.times[alignment.original])
+    return replace(found, frames=alignment.anonymized[found.frames].tolist())
 
 
 def _frames(video: Video, frames: np.ndarray) -> Iterator[np.ndarray]:

@@ -58,12 +58,28 @@ def pose_doubts(coverage: list[Row], role: str) -> Iterator[Doubt]:
         yield Doubt(reason, remedy)
 
 
+def silhouette_doubts(coverage: list[Row], role: str) -> Iterator[Doubt]:
+    """As `pose_doubts`."""
+    remedy = "Use a larger segmentation model or a fixed camera, and look at the contact sheet."
+    lost = sum(
+        not row["anonymized_silhouettes"] or row.get("original_silhouettes") == 0
+        for row in coverage
+    )
+    before = sum(row.get("original_silhouettes", 0) / row["frames"] for row in coverage)
+    after = sum(row["anonymized_silhouettes"] / row["anonymized_frames"] for row in coverage)
+    if lost > MAX_LOST_CLIPS * len(coverage):
+        yield Doubt(f"{lost} of {len(coverage)} {role} clips gave no usable silhouettes.", remedy)
+    elif after < MIN_FOUND * before:
+        reason = f"In the {role} clips, only {after / before:.0%} of the silhouettes are left."
+        yield Doubt(reason, remedy)
+
+
 def attack_doubts(results: list[Result], recognizers: list[str]) -> Iterator[Doubt]:
     done = {(result.recognizer, result.attack.kind) for result in results}
     if missing := [kind for kind in KINDS if not any((name, kind) in done for name in recognizers)]:
         yield Doubt(
             f"These attacks were not made: {', '.join(missing)}.",
-            "Run all four, with a recognizer that is trained on poses.",
+            "Run all four, with a recognizer that is trained in the study.",
         )
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gaitprivacy.attacks import Attack
+from gaitprivacy.attacks import PATH, Attack
 from gaitprivacy.blocks import independent_scenes
 from gaitprivacy.formats.distances import read_distances
 from gaitprivacy.judge.shuffles import Votes
@@ -93,10 +93,8 @@ class Result:
         return 1 / np.isfinite(self.distances[0, self.scored]).sum(1)
 
 
-def gather(
-    runs: list[Run], test: str, cohort: Cohort, attacks: list[Attack], paths: set[str]
-) -> list[Result]:
-    """Every recognizer's results in these attacks, and their fusions. `paths` are path attacks."""
+def gather(runs: list[Run], test: str, cohort: Cohort, attacks: list[Attack]) -> list[Result]:
+    """Every recognizer's results in these attacks, and their fusions."""
     seeds = sorted({run.seed for run in runs})
     shape = len(seeds), len(cohort.probes), len(cohort.people)
     found: dict[tuple[Attack, bool], dict[str, np.ndarray]] = defaultdict(dict)
@@ -115,7 +113,7 @@ def gather(
         own_results = [Result(attack, name, centred, cohort, d) for name, d in by_name.items()]
         results += own_results
         if len(own_results) > 1:
-            weights = [PATH_WEIGHT if name in paths else 1 for name in by_name]
+            weights = [PATH_WEIGHT if name == PATH else 1 for name in by_name]
             fused = fuse(list(by_name.values()), weights)
             results.append(replace(own_results[0], recognizer=FUSION, distances=fused))
     return results

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gaitprivacy.attacks import KINDS, control, train_domain
+from gaitprivacy.attacks import KINDS, PATH, control, train_domain
 from gaitprivacy.blocks import has_shortcut
 from gaitprivacy.doubts import Doubt
 from gaitprivacy.judge import checks, measures
 from gaitprivacy.judge.evidence import Cohort, Result, gather, votes_of
+from gaitprivacy.judge.impersonation import impersonation
 from gaitprivacy.judge.rule import decide
 from gaitprivacy.judge.shuffles import Votes, interval
 from gaitprivacy.tables import Row, read_rows, write_rows
@@ -34,19 +35,20 @@ def run(task: JudgeTask, hardware: Hardware) -> None:
 
 def _judge_test(task: JudgeTask, test: str, tables: Tables) -> None:
     cohort = Cohort([fold.tests[test] for fold in task.folds])
-    originals = gather(task.runs, test, cohort, [control()], task.paths)
+    originals = gather(task.runs, test, cohort, [control()])
     original_votes = votes_of(originals)
     _describe(originals, test, tables)
-    recognizers = [
-        name for name in dict.fromkeys(r.recognizer for r in task.runs) if name not in task.paths
-    ]
+    recognizers = [name for name in dict.fromkeys(r.recognizer for r in task.runs) if name != PATH]
     weak_attackers = list(_attacker_doubts(task, originals, original_votes, recognizers))
 
     for name, coverage in task.coverage.items():
         attacks = [a for a in task.attacks if a.probes.domain == name and a.kind in KINDS]
-        results = gather(task.runs, test, cohort, attacks, task.paths)
+        results = gather(task.runs, test, cohort, attacks)
         votes = votes_of(results)
         _describe(results, test, tables)
+        if name in task.imitations:
+            for table, rows in impersonation(task.imitations[name], originals, results).items():
+                tables[table] += [{"anonymizer": name, "test": test} | row for row in rows]
         doubts = [*_data_doubts(task, cohort, read_rows(coverage)["coverage"]), *weak_attackers]
         doubts += checks.attack_doubts(results, recognizers)
         verdict = decide(votes, original_votes, task.margin, doubts)
@@ -86,7 +88,11 @@ def _data_doubts(task: JudgeTask, cohort: Cohort, coverage: list[Row]) -> Iterat
         "training": list(dict.fromkeys(clip for fold in task.folds for clip in fold.train)),
     }
     for role, clips in roles.items():
-        yield from checks.pose_doubts([by_id[clip.id] for clip in clips], role)
+        rows = [by_id[clip.id] for clip in clips]
+        if "anonymized_pose_frames" in rows[0]:
+            yield from checks.pose_doubts(rows, role)
+        if "anonymized_silhouettes" in rows[0]:
+            yield from checks.silhouette_doubts(rows, role)
 
 
 def _strongest(results: list[Result], votes: Votes | None, originals: Votes | None) -> Row:
@@ -105,6 +111,8 @@ def _strongest(results: list[Result], votes: Votes | None, originals: Votes | No
     if originals and (signal := (originals.rank1[:, 0] - originals.chances).max()) > 1e-6:
         # The best of many attacks is above chance even on noise.
         values["signal_left"] = excess[best, 0] / signal
+        values["signal_left_low"] = (low - votes.chances[best]) / signal
+        values["signal_left_high"] = (high - votes.chances[best]) / signal
         values["signal_left_by_shuffles"] = np.mean(excess[:, 1:].max(0)) / signal
     counts = {"people": len(set(votes.person)), "blocks": int(votes.scored[best])}
     return row | {"attack": results[best].name} | {k: float(v) for k, v in values.items()} | counts

@@ -1,38 +1,102 @@
-"""Pairs one anonymizer's frames with the originals, for the displacement and coverage tables."""
+"""Pairs one anonymizer's frames with the originals, for displacement, coverage and utility."""
 
 from __future__ import annotations
 
+import json
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from gaitprivacy import layout
-from gaitprivacy.clips import ORIGINAL
-from gaitprivacy.formats.exposure import read_exposure
+from gaitprivacy.clips import ORIGINAL, Clip
+from gaitprivacy.formats.exposure import Exposure, read_exposure
 from gaitprivacy.formats.poses import read_poses
-from gaitprivacy.pair.coverage import count_alone, count_frames
-from gaitprivacy.pair.displacement import measure, summarize
-from gaitprivacy.pairing import pair_frames
+from gaitprivacy.formats.silhouettes import read_silhouettes
+from gaitprivacy.pair.coverage import Coverage
+from gaitprivacy.pair.displacement import Shifts, measure, summarize
+from gaitprivacy.pair.resemblance import UNCHANGED_IOU, Resemblance
+from gaitprivacy.pair.utility import Tracking, follow, summarize_tracking
+from gaitprivacy.pairing import Found, Pairs, exposure_of, pair_frames
 from gaitprivacy.progress import progress
-from gaitprivacy.tables import write_rows
+from gaitprivacy.tables import Row, write_rows
 
 if TYPE_CHECKING:
     from gaitprivacy.hardware import Hardware
     from gaitprivacy.tasks import PairTask
 
+UNCHANGED_JOINTS = 1e-3  # body heights
+
 
 def run(task: PairTask, hardware: Hardware) -> None:
-    name, shifts, coverage = task.domain.name, [], []
-    for clip in progress(task.clips, f"pairs of {name}", "clip"):
-        ids = {"subject": clip.subject, "scene": clip.scene, "sequence": clip.sequence}
-        anonymized = read_poses(layout.poses(name, clip))
-        if task.domain.is_recorded:
-            coverage.append(ids | count_alone(anonymized))
-            continue
-        original = read_poses(layout.poses(ORIGINAL, clip))
-        pairs = pair_frames(original, anonymized, task.common_run)
-        shifts.append(measure(original, anonymized, pairs, task.min_confidence))
-        exposure = read_exposure(layout.exposure(name, clip))
-        coverage.append(ids | count_frames(original, anonymized, pairs, exposure, task.common_run))
-    with task.output.write() as path:
-        write_rows(
-            path, {"displacement": summarize(shifts) if shifts else [], "coverage": coverage}
+    pairing = _Pairing(task)
+    clips = progress(task.clips, f"pairs of {task.domain.name}", "clip")
+    tables = {"coverage": [pairing.add(clip) for clip in clips]}
+    if pairing.shifts:
+        tables["displacement"] = summarize(pairing.shifts)
+    if pairing.tracking:
+        found = sum(
+            r["paired_frames"] + r["dropped_outside_common_run"] for r in tables["coverage"]
         )
+        tables["utility"] = summarize_tracking(pairing.tracking, found) + pairing.resemblance.rows()
+        tables["differences"] = pairing.resemblance.difference_map()
+    with task.output.write() as path:
+        write_rows(path, tables)
+
+
+class _Pairing:
+    def __init__(self, task: PairTask) -> None:
+        self.task, self.name = task, task.domain.name
+        self.shifts: list[Shifts] = []
+        self.tracking: list[Tracking] = []
+        self.resemblance = Resemblance()
+
+    def add(self, clip: Clip) -> Row:
+        coverage = Coverage(clip, self.task.common_run)
+        if self.task.silhouettes:
+            self._add_silhouettes(clip, coverage)
+        if self.task.input != "silhouettes":
+            self._add_poses(clip, coverage)
+        if self.task.input == "video" and not self.task.domain.is_recorded:
+            coverage.add_exposure(read_exposure(layout.exposure(self.name, clip)))
+            if self.task.domain.pattern is None:
+                coverage.row |= json.loads(Path(layout.fallbacks(self.name, clip)).read_bytes())
+        return coverage.finished()
+
+    def _add_poses(self, clip: Clip, coverage: Coverage) -> None:
+        anonymized = read_poses(layout.poses(self.name, clip))
+        if self.task.domain.is_recorded:
+            coverage.add_side("anonymized", anonymized)
+            return
+        original = read_poses(layout.poses(ORIGINAL, clip))
+        pairs = pair_frames(original, anonymized, self.task.common_run)
+        coverage.add_sides(original, anonymized, pairs)
+        self.shifts.append(measure(original, anonymized, pairs, self.task.min_confidence))
+        unchanged = np.nan_to_num(self.shifts[-1].relative).max(1) < UNCHANGED_JOINTS
+        self._add_pairs(original, anonymized, pairs, unchanged, coverage)
+
+    def _add_silhouettes(self, clip: Clip, coverage: Coverage) -> None:
+        anonymized = read_silhouettes(layout.silhouettes(self.name, clip))
+        if self.task.domain.is_recorded:
+            coverage.add_side("anonymized", anonymized)
+            return
+        original = read_silhouettes(layout.silhouettes(ORIGINAL, clip))
+        pairs = pair_frames(original, anonymized, self.task.common_run)
+        coverage.add_sides(original, anonymized, pairs)
+        unchanged = self.resemblance.add(original, anonymized, pairs) >= UNCHANGED_IOU
+        if self.task.input == "silhouettes":
+            self._add_pairs(original, anonymized, pairs, unchanged, coverage)
+
+    def _add_pairs(
+        self, original: Found, anonymized: Found, pairs: Pairs, same: np.ndarray, coverage: Coverage
+    ) -> None:
+        """For what the input is made of; in a video, for the poses."""
+        coverage.add_pairs(original, pairs)
+        self.tracking.append(follow(original, anonymized, pairs))
+        if self.task.input != "video":
+            exposed = np.zeros(len(anonymized.video.times), bool)
+            exposed[anonymized.frame[pairs.anonymized[same]]] = True
+            unknown = Exposure([], unmeasured=pairs.problem)
+            coverage.add_exposure(
+                unknown if pairs.problem else exposure_of(exposed, anonymized.video.times)
+            )

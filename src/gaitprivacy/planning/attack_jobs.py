@@ -5,16 +5,17 @@ from itertools import product
 from typing import Any
 
 from gaitprivacy import layout
-from gaitprivacy.attacks import Attack, attacks_on, control, train_domain
+from gaitprivacy.anonymize.reshape import Reshape
+from gaitprivacy.attacks import PATH, Attack, attacks_on, control, train_domain
 from gaitprivacy.cache import Entry, Job, code_key, digest, settings_key
-from gaitprivacy.clips import DELIVERED, Clip
+from gaitprivacy.clips import DELIVERED, Clip, Input
 from gaitprivacy.domains import Frames
-from gaitprivacy.planning.clip_jobs import PerClip
-from gaitprivacy.recognizers.path.recognizer import PathAttack
+from gaitprivacy.planning.domain_jobs import DomainJobs
 from gaitprivacy.study.load import CheckedStudy
+from gaitprivacy.study.methods import black_boxes
 from gaitprivacy.study.model import Study
 from gaitprivacy.study.splits import Fold
-from gaitprivacy.tasks import EvaluateTask, JudgeTask, Run, TrainTask
+from gaitprivacy.tasks import EvaluateTask, Imitation, JudgeTask, Run, TrainTask
 
 
 def planned_attacks(study: Study) -> list[Attack]:
@@ -27,15 +28,19 @@ def planned_attacks(study: Study) -> list[Attack]:
 
 
 class _Inputs:
-    """The poses of some clips: by domain, their key and the jobs that extract them."""
+    """The poses or silhouettes of some clips: by domain, their key and the jobs that make them."""
 
-    def __init__(self, clips: list[Clip], poses: dict[str, PerClip]) -> None:
-        self._keys = {name: own.key_for(clips) for name, own in poses.items()}
-        self._jobs = {name: own.jobs_for(clips) for name, own in poses.items()}
+    def __init__(self, clips: list[Clip], made: DomainJobs) -> None:
+        self._clips, self._made = clips, made
+        self._known: dict[tuple[Input, str], tuple[str, list[Job]]] = {}
 
-    def of(self, *sides: Frames) -> tuple[list[str], list[Job]]:
-        domains = sorted({domain for side in sides for domain in side.sources})
-        return [self._keys[d] for d in domains], [job for d in domains for job in self._jobs[d]]
+    def of(self, sees: Input, *sides: Frames) -> tuple[list[str], list[Job]]:
+        names = sorted({(sees, domain) for side in sides for domain in side.sources})
+        for name in (name for name in names if name not in self._known):
+            own = self._made.get(*name)
+            self._known[name] = own.key_for(self._clips), own.jobs_for(self._clips)
+        known = [self._known[name] for name in names]
+        return [key for key, _ in known], [job for _, jobs in known for job in jobs]
 
 
 @dataclass(frozen=True)
@@ -58,11 +63,17 @@ class _Model:
 
 
 class AttackJobs:
-    def __init__(
-        self, study: CheckedStudy, poses: dict[str, PerClip], pairs: dict[str, Job]
-    ) -> None:
-        self.settings, self.poses, self.pairs = study.settings, poses, pairs
+    def __init__(self, study: CheckedStudy, made: DomainJobs, pairs: dict[str, Job]) -> None:
+        self.settings, self.made, self.pairs = study.settings, made, pairs
         self.recognizers, self.attacks = study.settings.attackers, planned_attacks(study.settings)
+        self.imitations = {
+            name: Imitation(
+                black_boxes(self.settings, method),
+                {clip: target.subject for clip, target in made.targets[name].items()},
+            )
+            for name, method in self.settings.anonymizers.items()
+            if isinstance(method, Reshape)
+        }
         self._jobs: dict[tuple[str, str], Job] = {}
         # Each job's rows, with the columns that say which model they belong to.
         self.parts: list[tuple[Job, dict[str, Any]]] = []
@@ -85,7 +96,7 @@ class AttackJobs:
         runs, needs = [], []
         for number, fold in enumerate(folds):
             tested = [clip for test in fold.tests.values() for clip in test.gallery + test.probes]
-            train_inputs, test_inputs = _Inputs(fold.train, self.poses), _Inputs(tested, self.poses)
+            train_inputs, test_inputs = _Inputs(fold.train, self.made), _Inputs(tested, self.made)
             # Named by its clips, not by its split, so that splits with equal training share it.
             cohort = f"train-{digest(*(clip.id for clip in fold.train))[:8]}"
             place = split if len(folds) == 1 else f"{split}/fold-{number + 1}"
@@ -102,7 +113,7 @@ class AttackJobs:
 
     def _train(self, model: _Model, cohort: str, fold: Fold, inputs: _Inputs) -> Job:
         recognizer, name = self.recognizers[model.recognizer], model.name(cohort)
-        keys, needs = inputs.of(*model.training)
+        keys, needs = inputs.of(recognizer.sees, *model.training)
         code = code_key("gaitprivacy.train.stage", type(recognizer).__module__)
         key = settings_key(code, recognizer.key(), model.seed, model.training, keys)
         output = Entry(layout.training_record(layout.model(name)), key)
@@ -117,25 +128,38 @@ class AttackJobs:
     ) -> Job:
         recognizer, name = self.recognizers[model.recognizer], model.name(place)
         attacks = [attack for attack in self.attacks if attack.training == model.training]
-        keys, needs = inputs.of(*(side for a in attacks for side in (a.gallery, a.probes)))
+        keys, needs = inputs.of(
+            recognizer.sees, *(side for a in attacks for side in (a.gallery, a.probes))
+        )
+        mapped = (
+            list(self.imitations)
+            if recognizer.sees == "silhouettes" and model.recognizer != PATH
+            else []
+        )
         key = settings_key(
             code_key("gaitprivacy.evaluate.stage"), train.key, attacks, tests_key, keys
         )
         outputs = [
             Entry(f"results/scores/{name}.{ending}", key) for ending in ("json", "safetensors")
         ]
-        task = EvaluateTask(recognizer, layout.model(train.name), attacks, fold.tests, *outputs)
+        task = EvaluateTask(
+            recognizer, layout.model(train.name), attacks, fold.tests, mapped, *outputs
+        )
         job = Job("evaluate", name, task, outputs, [train, *needs])
         return self._add(_placed(job, recognizer.gpu, f"quick/{place}/seed-{model.seed}"))
 
     def _judge(self, split: str, folds: list[Fold], runs: list[Run], models: list[Job]) -> Job:
         needs = [*dict.fromkeys(models), *self.pairs.values()]
         code, margin = code_key("gaitprivacy.judge.stage"), self.settings.margin
-        key = settings_key(code, margin, [job.key for job in needs])
+        key = settings_key(
+            code,
+            margin,
+            [vars(own) for own in self.imitations.values()],
+            [job.key for job in needs],
+        )
         output = Entry(f"results/verdicts/{split}.json", key)
         coverage = {name: job.outputs[0].path for name, job in self.pairs.items()}
-        paths = {name for name, own in self.recognizers.items() if isinstance(own, PathAttack)}
-        task = JudgeTask(folds, self.attacks, runs, paths, coverage, margin, output)
+        task = JudgeTask(folds, self.attacks, runs, coverage, self.imitations, margin, output)
         return self._add(Job("judge", split, task, [output], needs))
 
     def _add(self, job: Job) -> Job:

@@ -9,10 +9,10 @@ import numpy as np
 from gaitprivacy import layout
 from gaitprivacy.clips import ORIGINAL
 from gaitprivacy.formats.poses import Poses, read_poses, write_poses
-from gaitprivacy.poses.walker import choose_walker, follow_walker
 from gaitprivacy.progress import stale_clips
 from gaitprivacy.tracking import track
 from gaitprivacy.video.reader import Video
+from gaitprivacy.walker import choose_walker, follow_walker
 from gaitprivacy.yolo.detector import PoseDetector
 
 if TYPE_CHECKING:

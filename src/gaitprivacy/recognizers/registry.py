@@ -22,5 +22,3 @@ AnyRecognizer = Annotated[
     Linear | GPGaitPlusPlus | GPGait | GaitTR | GaitGraph2 | GEI | _SilhouetteNetworks,
     Field(discriminator="model"),
 ]
-
-DEFAULT_RECOGNIZERS: dict[str, AnyRecognizer] = {"gpgait++": GPGaitPlusPlus(), "linear": Linear()}

@@ -8,8 +8,9 @@ TEXT_COLUMNS = {
     *("anonymizer", "keypoint", "subject", "scene", "sequence", "split", "test", "recognizer"),
     *("train_domain", "gallery_domain", "probe_domain", "paired_with", "term", "note", "device"),
     *("folder", "attack", "verdict", "reason", "remedy", "probe_view", "gallery_view"),
+    *("measure", "sweep", "setting", "outcome", "side", "role", "whose"),
 }
-FLAG_COLUMNS = {"centred", "shortcut"}
+FLAG_COLUMNS = {"centred", "shortcut", "black_box"}
 
 
 def read_table(name: str) -> pd.DataFrame:

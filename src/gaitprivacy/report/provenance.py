@@ -13,17 +13,19 @@ from gaitprivacy.version import VERSION
 from gaitprivacy.yolo.settings import Yolo
 
 LIBRARIES = ("ultralytics", "torch", "openvino", "av", "numpy")
+PATHS = ("recordings", "path", "weights", "checkpoint", "directory", "generator", "prior")
 
 
 def provenance(study: Study, sample_poses: str) -> dict[str, Any]:
-    files = [model.file for model in (study.pose, study.segmentation) if isinstance(model, Yolo)]
+    models = (study.pose, study.segmentation) if study.input == "video" else ()
+    files = [model.file for model in models if isinstance(model, Yolo)]
     files += [
         Path(path) for own in study.recognizers.values() if (path := getattr(own, "checkpoint", ""))
     ]
     installed = packages_distributions()
     versions = {name: version(installed[name][0]) for name in LIBRARIES if name in installed}
     return {
-        "extractor": read_poses(sample_poses).extractor,
+        "extractor": read_poses(sample_poses).extractor if sample_poses else "",
         "checksums": {file.name: sha256(file) for file in files if file.exists()},
         "versions": {"gaitprivacy": VERSION} | versions,
         "settings": _settings(study),
@@ -43,7 +45,11 @@ def _without_names(block: dict[str, Any]) -> dict[str, Any]:
             return _without_names(value)
         if key == "subjects" and value:
             return f"{len(value)} people"
-        if key in ("recordings", "path", "weights", "checkpoint") and value:
+        if key == "command":  # its arguments may hold folders and secrets
+            return Path(value[0]).name
+        if isinstance(value, list):
+            return [shown(key, item) for item in value]
+        if key in PATHS and value:
             return Path(value).name
         return value
 

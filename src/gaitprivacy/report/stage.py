@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import jinja2
 
 from gaitprivacy import layout
-from gaitprivacy.report import sections
+from gaitprivacy.report import sections, trade_offs
 from gaitprivacy.report.plotting import set_style
 from gaitprivacy.report.provenance import provenance
 
@@ -38,6 +38,7 @@ def run(task: ReportTask, hardware: Hardware) -> None:
         **sections.first_screen(),
         **sections.training(),
         **sections.videos(task.study),
+        **trade_offs.utility(),
         **provenance(task.study, task.sample_poses),
     )
     with task.output.write() as path:

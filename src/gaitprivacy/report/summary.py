@@ -68,8 +68,9 @@ def coverage_totals(coverage: pd.DataFrame) -> pd.DataFrame:
     counted = coverage.assign(
         clips=1,
         unmeasured=coverage.exposed_frames.isna(),
-        original_lost=coverage.original_used_frames == 0,
-        anonymized_lost=coverage.anonymized_used_frames == 0,
+        original_lost=(coverage.original_used_frames == 0) | (coverage.original_silhouettes == 0),
+        anonymized_lost=(coverage.anonymized_used_frames == 0)
+        | (coverage.anonymized_silhouettes == 0),
     )
     groups = counted.groupby("anonymizer", sort=False)
     totals = groups.sum(numeric_only=True, min_count=1)

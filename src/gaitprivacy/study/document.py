@@ -20,7 +20,7 @@ class Document:
     """Later files override earlier ones key by key, and `overrides` comes last, as in Snakemake."""
 
     def __init__(self, files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> None:
-        self._origins: dict[Place, str] = {(): str(files[-1])}
+        self._origins: dict[Place, str] = {(): str(files[-1]) if files else "the command line"}
         self.data: dict[str, Any] = {}
         for file in files:
             self.data = _merge(self.data, self._read(file))
@@ -35,6 +35,12 @@ class Document:
                 known = (*known, part)
         keys = ".".join(part for part in known if isinstance(part, str))
         return f"{self._origins[known]}, {keys}" if keys else self._origins[known]
+
+    def alias(self, place: Place, name: str) -> None:
+        """Lets a copy of a block, under another name, point at the block's own lines."""
+        for known, origin in list(self._origins.items()):
+            if known[: len(place)] == place:
+                self._origins[(*place[:-1], name, *known[len(place) :])] = origin
 
     def _claim(self, place: Place, overrides: Mapping[str, Any]) -> None:
         for key, value in overrides.items():

@@ -1,10 +1,10 @@
 """Loads a study and checks all that can be checked before a job starts."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -14,10 +14,14 @@ from gaitprivacy.errors import AuditError, raise_all
 from gaitprivacy.schema import suggest
 from gaitprivacy.simulate.clips import simulated_clips
 from gaitprivacy.study.document import Document, Place
-from gaitprivacy.study.model import Study
+from gaitprivacy.study.methods import method_problems
+from gaitprivacy.study.model import Study, StudySettings
 from gaitprivacy.study.recordings import list_clips
 from gaitprivacy.study.splits import Fold, resolve_splits
+from gaitprivacy.study.sweeps import Dose, expand_sweeps
 from gaitprivacy.yolo.settings import Yolo
+
+Parsed = TypeVar("Parsed", bound=StudySettings)
 
 
 @dataclass(frozen=True)
@@ -25,23 +29,44 @@ class CheckedStudy:
     settings: Study
     clips: list[Clip]
     splits: dict[str, list[Fold]]
+    sweeps: dict[str, Dose]  # by anonymizer
+
+    @property
+    def folds(self) -> list[Fold]:
+        return [fold for folds in self.splits.values() for fold in folds]
 
 
 def load_study(files: Sequence[Path], overrides: Mapping[str, Any] | None = None) -> CheckedStudy:
     document = Document(files, overrides)
-    study = parse_study(document)
+    sweeps = expand_sweeps(document)
+    study = parse_study(document, Study)
     clips = _clips(study, document)
-    splits = resolve_splits(study.splits, clips, document)
-    problems = _weight_problems(study)
-    raise_all([f"{document.where(*place)}: {problem}" for place, problem in problems])
-    return CheckedStudy(study, clips, splits)
+    checked = CheckedStudy(study, clips, resolve_splits(study.splits, clips, document), sweeps)
+    _report(method_problems(study, clips, checked.folds), document)
+    if study.input == "video":
+        check_weights(study, document, simulated=study.simulate is not None)
+    return checked
 
 
-def parse_study(document: Document) -> Study:
+def check_weights(study: StudySettings, document: Document, simulated: bool) -> None:
+    _report(_weight_problems(study, simulated), document)
+
+
+def _report(problems: Iterable[tuple[Place, str]], document: Document) -> None:
+    raise_all([f"{document.where(*place)}: {text}" for place, text in dict.fromkeys(problems)])
+
+
+def parse_study(document: Document, model: type[Parsed]) -> Parsed:
     try:
-        return Study.model_validate(document.data)
+        return model.model_validate(document.data)
     except ValidationError as error:
-        raise AuditError("\n".join(_explain(item, document) for item in error.errors())) from None
+        raise AuditError(
+            "\n".join(
+                _explain(item, document)
+                for item in error.errors()
+                if item["type"] != "default_factory_not_called"
+            )
+        ) from None
 
 
 def _explain(error: ErrorDetails, document: Document) -> str:
@@ -77,7 +102,7 @@ def _clips(study: Study, document: Document) -> list[Clip]:
         ) from None
 
 
-def _weight_problems(study: Study) -> list[tuple[Place, str]]:
+def _weight_problems(study: StudySettings, simulated: bool) -> list[tuple[Place, str]]:
     problems: list[tuple[Place, str]] = []
     for key, ending in (("pose", "-pose.pt"), ("segmentation", "-seg.pt")):
         model = getattr(study, key)
@@ -91,7 +116,7 @@ def _weight_problems(study: Study) -> list[tuple[Place, str]]:
                 f"Give a path from the working directory, or a name such as yolo11m{ending}."
             )
             problems.append(((key, "weights"), problem))
-        elif not study.simulate and _knows_only_simulated_people(model.file):
+        elif not simulated and _knows_only_simulated_people(model.file):
             problem = (
                 "this model has seen only simulated walkers. It would miss real people, which "
                 f"looks like privacy. Use a model such as yolo11m{ending}."

@@ -14,12 +14,18 @@ from pydantic import (
 )
 
 from gaitprivacy.anonymize.registry import AnyAnonymizer
-from gaitprivacy.attacks import KINDS, Kind
-from gaitprivacy.clips import DELIVERED, ORIGINAL
+from gaitprivacy.anonymize.reshape import Reshape
+from gaitprivacy.attacks import KINDS, PATH, Kind
+from gaitprivacy.classify.models import AnyClassifier, LinearClassifier
+from gaitprivacy.clips import DELIVERED, ORIGINAL, Input
 from gaitprivacy.detect.settings import AnySegmentation
 from gaitprivacy.hardware import Device
-from gaitprivacy.recognizers.path.recognizer import PathAttack
-from gaitprivacy.recognizers.registry import DEFAULT_RECOGNIZERS, AnyRecognizer
+from gaitprivacy.recognizers.gaitbase.recognizer import GaitBase
+from gaitprivacy.recognizers.gei.recognizer import GEI
+from gaitprivacy.recognizers.gpgaitpp.recognizer import GPGaitPlusPlus
+from gaitprivacy.recognizers.linear.recognizer import Linear
+from gaitprivacy.recognizers.path.recognizer import PathAttack, SilhouettePath
+from gaitprivacy.recognizers.registry import AnyRecognizer
 from gaitprivacy.schema import DISTINCT, LISTED, Ids, Seed, Settings, Share
 from gaitprivacy.simulate.settings import Cohort
 from gaitprivacy.video.source import Camera
@@ -43,6 +49,12 @@ def _not_original(name: str) -> str:
 Name = Annotated[str, AfterValidator(_plain)]
 Seeds = Annotated[tuple[Seed, ...], LISTED, DISTINCT]
 Protocol = Literal["nearest", "pooled", "per-view"]
+
+DEFAULT_RECOGNIZERS: dict[Input, dict[str, AnyRecognizer]] = {
+    "video": {"gpgait++": GPGaitPlusPlus(), "linear": Linear(), "gei": GEI()},
+    "poses": {"gpgait++": GPGaitPlusPlus(), "linear": Linear()},
+    "silhouettes": {"gaitbase": GaitBase(), "gei": GEI()},
+}
 
 
 class Training(Settings):
@@ -102,7 +114,9 @@ class About(Settings):
     """Assumptions and caveats, repeated in the report."""
 
 
-class Study(Settings):
+class StudySettings(Settings):
+    """Every setting, without what an audit needs of them together."""
+
     about: About = About()
     recordings: str | None = None
     """A sheet, or a pattern such as videos/{subject}/{scene}/{sequence}.mp4."""
@@ -110,9 +124,9 @@ class Study(Settings):
     """A simulated cohort, instead of recordings."""
     originals: bool = True
     """False if the recordings are anonymized already, and there are no others."""
-    input: Literal["video"] = "video"
+    input: Input = "video"
     folder_fps: PositiveFloat = 30
-    """The frame rate of folders of frames."""
+    """The frame rate of folders of frames, and of pose files that state none."""
     camera: Camera | None = None
     """Lens distortion is removed when this is given."""
     pose: PoseModel = PoseModel()
@@ -121,7 +135,11 @@ class Study(Settings):
     pairing: Literal["all-frames", "common-run"] = "all-frames"
     min_joint_confidence: Share = 0
     """Displacement leaves out joints whose confidence in the original is lower."""
-    recognizers: dict[Name, AnyRecognizer] = DEFAULT_RECOGNIZERS
+    recognizers: dict[Name, AnyRecognizer] = Field(
+        default_factory=lambda known: DEFAULT_RECOGNIZERS[known.get("input", "video")]
+    )
+    classifier: AnyClassifier = LinearClassifier()
+    """Reads the sheet's `label`, to measure utility."""
     splits: dict[Name, AnySplit] = {}
     seeds: Seeds = (0,)
     attacks: Annotated[tuple[Kind, ...], LISTED, DISTINCT] = KINDS
@@ -131,10 +149,26 @@ class Study(Settings):
     clips_per_job: PositiveInt = 300
     device: Device = "auto"
 
+
+class Study(StudySettings):
     @property
     def attackers(self) -> dict[str, AnyRecognizer | PathAttack]:
         """The study's recognizers, and the attack on the path alone, which is always made."""
-        return {**self.recognizers, "path": PathAttack()}
+        path = SilhouettePath() if self.input == "silhouettes" else PathAttack()
+        return {**self.recognizers, PATH: path}
+
+    @property
+    def modalities(self) -> list[Input]:
+        """What is measured of each domain. A video always gives poses."""
+        if self.input != "video":
+            return [self.input]
+        attacked = self.splits and any(r.sees == "silhouettes" for r in self.recognizers.values())
+        reshaped = any(isinstance(method, Reshape) for method in self.anonymizers.values())
+        return ["poses", "silhouettes"] if attacked or reshaped else ["poses"]
+
+    @property
+    def classifier_sees(self) -> Input:
+        return self.classifier.sees[0] if self.input == "video" else self.input
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -143,6 +177,8 @@ class Study(Settings):
                 "give either `recordings` (a sheet or a pattern) or `simulate`. If anonymized "
                 "videos are all there is, give them as `recordings`, with `originals: false`"
             )
+        if self.simulate and self.input != "video":
+            raise ValueError("`simulate` gives videos; leave `input` out")
         if not self.originals and (self.anonymizers or not self.splits):
             raise ValueError("with `originals: false`, give `splits` and no `anonymizers`")
         if {"fusion", "path"} & set(self.recognizers):

@@ -14,6 +14,8 @@ def notices(study: CheckedStudy) -> Iterator[str]:
         yield f"Without original recordings, this study {never}"
     elif study.splits and set(study.settings.attacks) != set(KINDS):
         yield f"Without all four attacks, this study {never}"
+    for name, method in study.settings.anonymizers.items():
+        yield from (f"Anonymizer {name}: {notice}" for notice in method.notices())
     for split, folds in study.splits.items():
         for name in folds[0].tests:
             tests = [fold.tests[name] for fold in folds]

@@ -31,6 +31,16 @@ class Fold:
     train: list[Clip]
     tests: dict[str, TestClips]
 
+    @property
+    def has_labels(self) -> bool:
+        """Whether there is a class to learn, and somewhere to test it."""
+        return len({clip.label for clip in self.train} - {""}) > 1 and bool(self.labelled_tests())
+
+    def labelled_tests(self) -> list[Clip]:
+        known = set(self.train)
+        tested = (clip for test in self.tests.values() for clip in test.gallery + test.probes)
+        return [clip for clip in dict.fromkeys(tested) if clip.label and clip not in known]
+
 
 POOLED = "pooled"  # the one test of a cross-validation
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gaitprivacy.tables import COLUMNS, Row, read_rows, write_table
+from gaitprivacy.tabulate.doses import doses, thresholds
 from gaitprivacy.tabulate.folds import pool_folds
 
 if TYPE_CHECKING:
@@ -25,6 +26,14 @@ def run(task: TabulateTask, hardware: Hardware) -> None:
             tables[name] += [columns | row for row in rows]
     for name in ("accuracy", "views"):
         tables[name] = pool_folds(tables[name])
+    if "doses" in task.outputs:
+        tables["doses"] = doses(tables, task.sweeps)
+        tables["thresholds"] = thresholds(tables["doses"])
+    # The map has no use for the other columns that name a model.
+    tables["embedding_map"] = [
+        {column: row[column] for column in COLUMNS["embedding_map"]}
+        for row in tables["embedding_map"]
+    ]
     for name, output in task.outputs.items():
         with output.write() as path:
             write_table(path, COLUMNS[name], tables[name])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,9 +9,10 @@ import numpy as np
 
 from gaitprivacy.attacks import control
 from gaitprivacy.errors import AuditError
+from gaitprivacy.files import claim_folder
 from gaitprivacy.recognizers.base import Outcome, TrainingSet
 from gaitprivacy.tables import write_rows
-from gaitprivacy.walks import POSE_ADVICE, load_walks
+from gaitprivacy.walks import ADVICE, LOADERS
 
 if TYPE_CHECKING:
     from gaitprivacy.hardware import Hardware
@@ -20,13 +20,14 @@ if TYPE_CHECKING:
 
 
 def run(task: TrainTask, hardware: Hardware) -> None:
-    _claim_folder(Path(task.folder), task.output.key)
-    sides = {frames: load_walks(task.clips, frames) for frames in task.training}
+    claim_folder(Path(task.folder), task.output.key)
+    sees = task.recognizer.sees
+    sides = {frames: LOADERS[sees](task.clips, frames) for frames in task.training}
     clips = [clip for walks in sides.values() for clip in walks]
     people, labels = np.unique([clip.subject for clip in clips], return_inverse=True)
     # Linking needs both sides; with the originals alone it would be another attack.
     fewest = min(len({clip.subject for clip in walks}) for walks in sides.values())
-    shortage = f"usable poses were found for {fewest} of the training people"
+    shortage = f"usable {sees} were found for {fewest} of the training people"
     if trained := fewest >= 2:
         scenes = [f"{frames.domain}/{clip.scene}" for frames, own in sides.items() for clip in own]
         walks = [walk for own in sides.values() for walk in own.values()]
@@ -35,7 +36,7 @@ def run(task: TrainTask, hardware: Hardware) -> None:
         )
         outcome = task.recognizer.train(data, hardware)
     elif task.training == control().training:
-        raise AuditError(f"In the original recordings, {shortage}. {POSE_ADVICE}")
+        raise AuditError(f"In the original recordings, {shortage}. {ADVICE[sees]}")
     else:
         # An anonymizer that defeats pose extraction is a finding, not a fault.
         outcome = Outcome(device="", note=f"not trained: {shortage}")
@@ -50,15 +51,3 @@ def run(task: TrainTask, hardware: Hardware) -> None:
     with task.output.write() as path:
         write_rows(path, {"models": [model | facts], "loss": outcome.losses})
     Path(task.folder, "resume.pt").unlink(missing_ok=True)
-
-
-def _claim_folder(folder: Path, key: str) -> None:
-    """Keeps what an interrupted run of this same training left, and nothing else."""
-    marker = folder / f".started-{key}"
-    if not marker.exists():
-        for other in folder.glob(".started-*"):
-            other.unlink()  # first, so that a half-emptied folder belongs to nobody
-        if folder.exists():
-            shutil.rmtree(folder)
-        folder.mkdir(parents=True)
-        marker.touch()

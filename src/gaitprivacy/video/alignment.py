@@ -17,7 +17,7 @@ class Alignment:
 
 def align(original: VideoInfo, anonymized: VideoInfo) -> Alignment:
     """Pairs frames one to one: by number if the counts are equal, and otherwise by time."""
-    sizes = (original.width, original.height), (anonymized.width, anonymized.height)
+    sizes = original.size, anonymized.size
     scale = np.divide(*sizes)
     nothing = np.zeros(0, int)
     if not same_shape(*sizes):

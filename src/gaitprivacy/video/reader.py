@@ -26,6 +26,10 @@ class VideoInfo:
     rotation: int = 0  # degrees anticlockwise, already applied
 
     @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    @property
     def span(self) -> tuple[float, float]:
         """The times of the clip's first and last frame in its file."""
         return self.start, self.start + float(self.times[-1])
@@ -46,7 +50,7 @@ class Video:
                 times = read_timeline(source.path).times
         except av.FFmpegError as error:
             raise self._unreadable(error) from error
-        self._range = _frame_range(source, times)
+        self._range = frame_range(source, times)
         self._start = float(times[self._range.start])
         self.times = times[self._range.start : self._range.stop] - self._start
 
@@ -135,7 +139,7 @@ def frame_interval(times: np.ndarray) -> float:
     return float(np.median(np.diff(times))) if len(times) > 1 else 1 / 30
 
 
-def _frame_range(source: Source, times: np.ndarray) -> range:
+def frame_range(source: Source, times: np.ndarray) -> range:
     if source.seconds:
         if source.seconds[1] > times[-1] + 2.5 * frame_interval(times):
             raise AuditError(

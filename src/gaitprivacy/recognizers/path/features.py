@@ -1,16 +1,18 @@
 """How fast and how evenly someone crosses the picture."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from gaitprivacy.matching import group_means
-from gaitprivacy.skeleton import HIPS, SHOULDERS
+from gaitprivacy.silhouettes import Silhouettes
 from gaitprivacy.walks import Walk
 
 STEP_SECONDS = 0.3  # over which speed is taken; single frames are mostly noise
 HEADING_WEIGHT = 2.0  # a radian; speeds compare only between walks of like heading
 
 
-def describe(walks: list[Walk]) -> np.ndarray:
+def describe(walks: Sequence[Walk | Silhouettes]) -> np.ndarray:
     """[walks, 5]: the logs of speed in body heights and in pixels a second, of its unevenness
     and of the sway about a straight line; then the heading's angle to the horizontal."""
     return np.stack([_describe(walk) for walk in walks])
@@ -25,9 +27,8 @@ def fit_weights(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return weights
 
 
-def _describe(walk: Walk) -> np.ndarray:
-    path, times = walk.joints[:, HIPS + SHOULDERS, :2].mean(1), walk.times
-    heights = np.ptp(walk.joints[..., 1], axis=1)
+def _describe(walk: Walk | Silhouettes) -> np.ndarray:
+    path, times, heights = walk.path, walk.times, walk.heights
     later = np.minimum(np.searchsorted(times, times[:-1] + STEP_SECONDS), len(times) - 1)
     velocity = (path[later] - path[:-1]) / np.maximum(times[later] - times[:-1], 1e-3)[:, None]
     pixels = np.linalg.norm(velocity, axis=1)

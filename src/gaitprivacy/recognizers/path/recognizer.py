@@ -36,3 +36,9 @@ class PathAttack(Recognizer):
 
         features = describe(walks)
         return lambda checkpoint: (features * load_file(checkpoint)["weights"])[..., None]
+
+
+class SilhouettePath(PathAttack):
+    """For studies that have no poses."""
+
+    sees = "silhouettes"

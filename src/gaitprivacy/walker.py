@@ -7,6 +7,7 @@ import numpy as np
 from gaitprivacy.formats.poses import Poses
 from gaitprivacy.tracking import groups, match, overlap
 from gaitprivacy.video.alignment import Alignment, align
+from gaitprivacy.video.reader import same_shape
 
 MIN_TRAVEL = 0.25  # body heights
 STANDING_WEIGHT = 0.1
@@ -45,10 +46,11 @@ def choose_walker(poses: Poses, allowed: np.ndarray | None = None) -> Poses:
 def follow_walker(poses: Poses, original: Poses) -> Poses:
     """Marks, in an anonymized clip, whoever stands where the original's walker does."""
     alignment = align(original.video, poses.video)
+    if same_shape(original.video.size, poses.video.size):
+        poses = replace(poses, scale=float(alignment.scale[1]))
     if alignment.problem:
         return replace(choose_walker(poses), problem=alignment.problem)
 
-    poses = replace(poses, scale=float(alignment.scale[1]))
     on_walker, on_other = _match_people(poses, original, alignment)
     verdicts = np.zeros(len(poses.frame))
     for _, rows in groups(poses.track):

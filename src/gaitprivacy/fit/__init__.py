@@ -1,0 +1,1 @@
+"""Fits the anonymizers that learn."""

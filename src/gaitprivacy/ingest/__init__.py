@@ -1,0 +1,1 @@
+"""Reads poses and silhouettes that were made elsewhere."""

@@ -1,0 +1,1 @@
+"""Anonymizes one video, outside any audit."""

@@ -1,0 +1,1 @@
+"""Takes the walker's silhouettes from the masks of a video."""

@@ -1,0 +1,174 @@
+"""Whole studies on a user's own poses and silhouettes."""
+
+from contextlib import chdir
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from builders import save_study, split
+
+from gaitprivacy.casia_c import prepare_casia_c
+from gaitprivacy.errors import AuditError
+from gaitprivacy.formats.poses import write_poses
+from gaitprivacy.simulate.settings import Cohort
+from gaitprivacy.simulate.stage import film, true_poses
+from gaitprivacy.simulate.walk import simulate_walk
+from gaitprivacy.study.load import load_study
+from gaitprivacy.study.methods import gallery_targets
+from gaitprivacy.study.recordings import list_clips
+from gaitprivacy.video.reader import VideoInfo
+from workflow import run_study, table
+
+PEOPLE = [f"{number:02d}" for number in range(1, 13)]
+SCENES = {"nm-01": "free", "nm-02": "free", "ob-02": "loaded"}
+SPLITS = {"open": split(PEOPLE[:4], PEOPLE[4:], ["nm-01"], ["nm-02", "ob-02"])}
+TINY = {"model": "gaitset", "size": "small", "iterations": 2, "batch_walks": 2, "frames": 4}
+POSES = {
+    "input": "poses",
+    "recordings": "poses/{subject}/{scene}/{label}-{sequence}.parquet",
+    "anonymizers": {
+        "none": {"method": "none"},
+        "retarget": {"method": "retarget"},
+        "offset": {"method": "jitter", "kind": "offset", "sweep": {"amount": [0.002, 0.3]}},
+    },
+    "recognizers": {"linear": {"model": "linear"}},
+    "splits": SPLITS,
+}
+PGD = {"method": "contour-pgd", "surrogates": [TINY], "iterations": 2, "targets": "gallery"}
+SILHOUETTES = {
+    "input": "silhouettes",
+    "recordings": "masks/{subject}/{scene}/{label}-{sequence}",
+    "anonymizers": {"none": {"method": "none"}, "pgd": PGD, "other": PGD | {"obfuscation": 0}},
+    "recognizers": {"gei": {"model": "gei"}, "set": TINY},
+    "splits": SPLITS,
+}
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder, cohort = tmp_path_factory.mktemp("data"), Cohort(frames=32)
+    for number, subject in enumerate(PEOPLE):
+        for scene, label in SCENES.items():
+            walk, masks, name = simulate_walk(cohort, number, scene, 90), [], f"{subject}/{scene}"
+            for kind in (f"poses/{name}", f"masks/{name}/{label}-1"):
+                (folder / kind).mkdir(parents=True)
+            list(film(walk, masks))
+            for frame, (_, mask) in enumerate(walk.frames()):
+                cv2.imwrite(f"{folder}/masks/{name}/{label}-1/{frame}.png", mask.astype(np.uint8))
+            poses = true_poses(walk, masks, VideoInfo(320, 180, np.arange(32) / 30))
+            write_poses(folder / f"poses/{name}/{label}-1.parquet", poses)
+    return folder
+
+
+def audit(data, folder, study):
+    for kind in ("poses", "masks"):
+        (folder / kind).symlink_to(data / kind)
+    with chdir(folder):
+        run_study(study)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def poses(data, tmp_path_factory):
+    return audit(data, tmp_path_factory.mktemp("poses"), POSES)
+
+
+@pytest.fixture(scope="module")
+def silhouettes(data, tmp_path_factory):
+    return audit(data, tmp_path_factory.mktemp("silhouettes"), SILHOUETTES)
+
+
+def utility(folder, name):
+    return {
+        r["measure"]: float(r["anonymized"] or "nan")
+        for r in table(folder, "utility", anonymizer=name)
+    }
+
+
+def test_unchanged_data_are_exposed_identifiable_and_as_useful_as_before(poses, silhouettes):
+    for folder in (poses, silhouettes):
+        assert table(folder, "verdicts", anonymizer="none")[0]["verdict"] == "identifiable"
+        assert {row["exposed_frames"] for row in table(folder, "coverage", anonymizer="none")} == {
+            "32"
+        }
+        for row in table(folder, "utility", anonymizer="none"):
+            assert row["anonymized"] == row["original"] or float(
+                row["anonymized"]
+            ) == pytest.approx(float(row["original"]), abs=1e-4)
+        assert utility(folder, "none")["label_accuracy"] > 0.9
+
+
+def test_retarget_hides_people_and_keeps_their_places(poses):
+    assert table(poses, "verdicts", anonymizer="retarget")[0]["verdict"] == "inconclusive"
+    measures = utility(poses, "retarget")
+    assert measures["person_found"] == 1
+    assert 0 < measures["position_error"] < min(measures["position_error_p95"], 0.1)
+    assert measures["heading_error"] < 10
+
+
+def test_a_sweep_gives_a_curve_and_a_threshold(poses):
+    weak, strong = table(poses, "doses", sweep="offset")
+    assert (weak["anonymizer"], weak["verdict"]) == ("offset-0.002", "identifiable")
+    assert float(strong["displacement"]) == pytest.approx(0.3, rel=0.2)
+    (threshold,) = table(poses, "thresholds")
+    assert float(threshold["low"]) >= float(weak["displacement"])
+    assert "offset</strong>" in (poses / "results/report.html").read_text()
+
+
+def test_comparisons_share_their_surrogates_who_know_no_tested_person(silhouettes):
+    (record,) = silhouettes.glob("results/fitted/*/fitted.json")
+    assert record.read_text() == '{"subjects": ["01", "02", "03", "04"]}'
+
+
+def test_impersonation_is_scored_and_white_boxes_are_marked(silhouettes):
+    rows = table(silhouettes, "impersonation", anonymizer="pgd")
+    assert {row["recognizer"]: row["black_box"] for row in rows} == {"gei": "True", "set": "False"}
+    for row in rows:
+        (control,) = table(
+            silhouettes, "accuracy", attack="control", recognizer=row["recognizer"], scene="all"
+        )
+        assert float(row["rank1_before"]) == pytest.approx(float(control["rank1"]))
+        assert float(row["rank1_after"]) + float(row["success"]) <= 1
+    for name in ("pgd/rank-shifts", "pgd/map", "doses"):
+        assert (silhouettes / f"results/figures/tests/open/unseen/{name}.pdf").exists()
+    assert 0.5 < utility(silhouettes, "pgd")["silhouette_iou"] < 1
+
+
+def test_targets_are_other_people_of_the_gallery_and_no_pseudonyms(silhouettes):
+    with chdir(silhouettes):
+        study = load_study([Path("study.yaml")])
+    targets, test = gallery_targets(study.clips, study.folds, 0), study.folds[0].tests["unseen"]
+    assert all(targets[clip.id].subject != clip.subject for clip in study.clips)
+    assert all(targets[clip.id] in test.gallery for clip in test.probes)
+    assert len({(clip.subject, targets[clip.id].subject) for clip in test.probes}) > 12
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"recognizers": {"set": TINY}}, "every recognizer has the architecture of a surrogate"),
+        ({"recognizers": {"a": {"model": "linear"}}}, "this model sees poses"),
+        ({"anonymizers": {"a": {"method": "blur"}}}, "this method takes video"),
+        ({"anonymizers": {"a": PGD | {"fit": {"subjects": PEOPLE[:5]}}}}, "05 is tested as unseen"),
+        ({"splits": {"a": {"folds": 2, "gallery": "nm-01", "probe": "nm-02"}}}, "in no test"),
+        ({"anonymizers": {"a": PGD | {"sweep": {"step": "x"}}}}, "one setting and its numbers"),
+        ({"anonymizers": {"a": PGD | {"sweep": {"sed": [1]}}}}, "Did you mean 'seed'"),
+    ],
+)
+def test_a_study_that_would_mislead_is_refused(data, here, changes, message):
+    Path("masks").symlink_to(data / "masks")
+    with pytest.raises(AuditError, match=message):
+        load_study([save_study(SILHOUETTES | changes)])
+
+
+def test_casia_c_as_found(here):
+    for name in ("039/fn00/1", "040/fs00/1", "040/040/fs00/2", "040/040/fb01/1"):
+        Path(f"silh/{name}").parent.mkdir(parents=True)
+        Path(f"silh/{name}.png").touch()
+    clips = list_clips(str(prepare_casia_c(Path("silh"), Path("sheet"))))
+    assert [(clip.id, clip.label, len(list(Path(clip.path).iterdir()))) for clip in clips] == [
+        ("039/fn00/1", "normal", 1),
+        ("040/fb01/1", "bag", 1),
+        ("040/fs00/1", "slow", 2),
+    ]
