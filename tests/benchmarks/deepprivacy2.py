@@ -96,7 +96,7 @@ def picture(height, *places):
         (x, y), radius = (size * [place, 0.51]).astype(int), round(height / 45)
         image[y - radius : y + radius, x - radius : x + radius] = 0, 0, 255
         half = PERSON * size / 2
-        people.append(Person(np.r_[[x, y] - half, [x, y] + half], 2 * half[1]))
+        people.append(Person(np.r_[-half, half] + np.tile([x, y], 2), 2 * half[1]))
     return image, people
 
 

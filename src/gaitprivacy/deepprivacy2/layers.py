@@ -62,9 +62,10 @@ class Layer(nn.Module):
             x = torch.addcmul(self.affine_beta(w)[:, None, None], x, self.affine(w)[:, None, None])
         bias = None if self.bias is None else self.bias * self.gain
         x = self._convolve(x, None if self.norm else bias)
-        if self.norm:
-            x = x - x.mean((2, 3), keepdim=True)  # or the channels-last kernel loses digits
-            x = F.group_norm(x, x.shape[1], x.new_full([x.shape[1]], self.gain), bias)
+        if self.norm and bias is not None:  # the built-in norms copy channels-last maps, or round
+            x = x - x.mean((2, 3), keepdim=True)
+            factor = self.gain * (x.square().mean((2, 3), keepdim=True) + 1e-5).rsqrt()
+            x = torch.addcmul(bias[:, None, None], x, factor)
         x = x if self.linear else F.leaky_relu(x, 0.2)
         return x.clamp(-self.limit, self.limit) if self.limit else x
 

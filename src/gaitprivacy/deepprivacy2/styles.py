@@ -1,12 +1,12 @@
 """Chooses the style vector of each person in one clip."""
 
-import zlib
 from dataclasses import dataclass, field
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from gaitprivacy.anonymize.randomness import own_random
 from gaitprivacy.deepprivacy2.generator import Mapping
 from gaitprivacy.deepprivacy2.tracker import Tracker
 from gaitprivacy.errors import AuditError
@@ -36,7 +36,9 @@ class Styles:
         if not len(boxes) and self.random is None:
             return []
         # Each clip has its own stream, which follows from neither its name nor the order of jobs.
-        self.random = self.random or np.random.RandomState([self.seed, zlib.crc32(frame.tobytes())])
+        self.random = self.random or np.random.RandomState(
+            own_random(self.seed, frame).bit_generator
+        )
         if self.tracker is None:
             return [self._style(int(self.random.randint(2**32, dtype=np.int64))) for _ in boxes]
         tracks = self.tracker(boxes)

@@ -15,6 +15,7 @@ from gaitprivacy.deepprivacy2.heads import CseRcnn, MaskRcnn
 from gaitprivacy.deepprivacy2.layers import Layer
 from gaitprivacy.errors import AuditError
 from gaitprivacy.pickles import read_plain
+from gaitprivacy.training.precision import has_bfloat16
 
 State = dict[str, Tensor]
 Net = TypeVar("Net", bound=nn.Module)
@@ -59,11 +60,7 @@ def tuned(network: Net, device: torch.device, exact: bool) -> Net:
     for layer in list(network.modules()):
         if isinstance(layer, NormedConv | Layer):
             layer.fold()
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    dtype = torch.bfloat16 if native and not exact else torch.float32
+    dtype = torch.bfloat16 if has_bfloat16(device) and not exact else torch.float32
     network.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
     return network.requires_grad_(False)
 
