@@ -1,0 +1,1 @@
+"""Frozen classifiers of the sheet's `label`, which show what an anonymizer leaves of use."""
