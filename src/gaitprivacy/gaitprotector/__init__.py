@@ -1,0 +1,1 @@
+"""GaitProtector, as reconstructed here: priors, surrogates and the search."""

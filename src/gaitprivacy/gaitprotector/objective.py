@@ -1,0 +1,52 @@
+"""The loss of a released mask: near the target, far from the source, and still overlapping it."""
+
+import torch
+from torch import Tensor
+
+from gaitprivacy.anonymize.base import Setup
+from gaitprivacy.errors import AuditError
+from gaitprivacy.gaitprotector.pieces import Piece
+from gaitprivacy.gaitprotector.settings import AgainstSurrogates
+from gaitprivacy.gaitprotector.surrogates import load_surrogates
+
+PULL = 10  # the weight of overlap that is lost beyond the setting
+
+
+class Objective:
+    def __init__(self, settings: AgainstSurrogates, piece: Piece, setup: Setup) -> None:
+        self.settings, self.piece = settings, piece
+        self.surrogates = [
+            (embed, embed(piece.source, piece.heads_left), embed(piece.target, piece.heads_left))
+            for embed in load_surrogates(settings.surrogates, setup)
+        ]
+
+    def __call__(self, logits: Tensor, window: slice) -> Tensor:
+        """For the mask that is positive in `logits`, [frames of the window, 64, 64]."""
+        settings, soft = self.settings, logits.sigmoid()
+        mask = (logits > 0) + (soft - soft.detach())  # binary, with the sigmoid's gradient
+        terms = []
+        for embed, source, target in self.surrogates:
+            seen = embed(mask, self.piece.heads_left)
+            near = settings.impersonation * _distance(seen, target)
+            far = settings.obfuscation * _distance(seen, source)
+            # In units of the way to go, so that every surrogate counts alike.
+            terms.append((near - far) / _distance(source, target).clamp(min=1e-3))
+        lost = settings.overlap - iou(mask, self.piece.source[window] > 0.5).mean()
+        loss = torch.stack(terms).mean() + PULL * lost.relu()
+        if not (loss + soft.sum()).isfinite():
+            raise AuditError(
+                "The protector's loss is not finite, so the walk would not be protected. Lower "
+                "`step`, or set `precision: float32`."
+            )
+        return loss
+
+
+def iou(masks: Tensor, others: Tensor) -> Tensor:
+    """[T, 64, 64] of 0 and 1, twice, to [T]."""
+    both = (masks * others).sum((1, 2))
+    return both / (masks.sum((1, 2)) + others.sum((1, 2)) - both).clamp(min=1)
+
+
+def _distance(embedding: Tensor, other: Tensor) -> Tensor:
+    """The one that recognizers match by."""
+    return (embedding - other).norm(dim=0).mean()

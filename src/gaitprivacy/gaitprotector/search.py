@@ -1,0 +1,65 @@
+"""GaitProtector's search: invert a walk into the prior's latents, and optimise those."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor
+
+from gaitprivacy.anonymize.base import Setup
+from gaitprivacy.errors import AuditError
+from gaitprivacy.gaitprotector.compact_prior import CompactPrior
+from gaitprivacy.gaitprotector.folders import is_compact, prior_folder
+from gaitprivacy.gaitprotector.objective import Objective
+from gaitprivacy.gaitprotector.pieces import Piece
+from gaitprivacy.gaitprotector.prior import Prior
+from gaitprivacy.training.precision import autocast
+
+if TYPE_CHECKING:
+    from gaitprivacy.anonymize.gaitprotector import GaitProtector
+
+
+def search(settings: GaitProtector, piece: Piece, setup: Setup) -> Tensor:
+    """[T, 64, 64] logits. Each window goes through the prior alone, in the search as at the end."""
+    device, depth = piece.source.device, settings.depth
+    folder = prior_folder(settings.prior, setup.fitted)
+    prior = load_prior(folder, settings.steps, settings.resolution, device)
+
+    with autocast(device, settings.precision):
+        latents = [prior.invert(prior.encode(piece.source[span]), depth) for span in piece.windows]
+    # A change that all frames share learns from every update, and does not flicker.
+    shared = torch.zeros_like(latents[0][0])
+
+    def generate(number: int) -> Tensor:
+        with autocast(device, settings.precision):
+            return prior.decode(prior.denoise(latents[number] + shared, depth))
+
+    if settings.iterations:
+        objective = Objective(settings, piece, setup)
+        variables = [x.requires_grad_() for x in (shared, *latents)]
+        optimizer = torch.optim.Adam(variables, settings.step, betas=(0.8, 0.99))
+        for iteration in range(settings.iterations):
+            number = iteration % len(latents)
+            optimizer.zero_grad()
+            objective(generate(number), piece.windows[number]).backward()
+            optimizer.step()
+    with torch.no_grad():
+        return torch.cat([generate(number) for number in range(len(latents))])
+
+
+@lru_cache(maxsize=1)
+def load_prior(folder: Path, steps: int, resolution: int, device: torch.device) -> Prior:
+    try:
+        if is_compact(folder):
+            return CompactPrior(folder, steps, device)
+        from gaitprivacy.gaitprotector.video_prior import VideoPrior  # slow to import
+
+        return VideoPrior(folder, steps, device, resolution)
+    except Exception as error:  # a damaged or foreign file can fail in many ways
+        raise AuditError(
+            f"{folder} does not hold a whole prior. Check `prior`; if it was downloaded, delete "
+            f"the folder and run again. {type(error).__name__}: {str(error)[:300]}"
+        ) from error
