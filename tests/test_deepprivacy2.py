@@ -16,6 +16,7 @@ import torch
 from benchmarks.deepprivacy2 import PERSON, picture, write_weights
 from pydantic import ValidationError
 from test_downloads import site  # noqa: F401
+from torchvision import ops
 
 from gaitprivacy.anonymize.base import Setup
 from gaitprivacy.anonymize.deepprivacy2 import DeepPrivacy2
@@ -27,6 +28,7 @@ from gaitprivacy.deepprivacy2.detect import View
 from gaitprivacy.deepprivacy2.generator import Design, Generator
 from gaitprivacy.deepprivacy2.heads import CSE_WIDTHS
 from gaitprivacy.deepprivacy2.pipeline import GREY, Pipeline, load_networks
+from gaitprivacy.deepprivacy2.pooling import roi_align
 from gaitprivacy.deepprivacy2.styles import Styles
 from gaitprivacy.deepprivacy2.tracker import Tracker
 from gaitprivacy.download import fetch_weights
@@ -95,6 +97,16 @@ def test_windows_are_joined_where_they_overlap():
     boxes = np.array([[0, 0, 90, 90], [200, 0, 290, 90], [80, 80, 210, 99], [1300, 700, 1400, 800]])
     windows = view.around([*boxes, boxes[3] + 500], [0] * 5)
     assert windows == [np.s_[0:128, 0:320], np.s_[672:750, 1280:1333]]
+
+
+@pytest.mark.parametrize("aligned", [True, False])
+def test_pooling_agrees_with_torchvision(aligned):
+    torch.manual_seed(0)
+    features = torch.randn(1, 3, 20, 30)
+    boxes = (torch.rand(50, 2, 2) * torch.tensor([30, 20])).sort(1).values.flatten(1)
+    boxes[:2] = torch.tensor([[0, 0, 30, 20], [29.7, 19.7, 30, 20]])
+    expected = ops.roi_align(features, [boxes], 7, 1, 0 if aligned else 2, aligned)
+    np.testing.assert_allclose(roi_align(features, boxes, 7, aligned), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("blind", ["mask_rcnn", "cse_rcnn"])

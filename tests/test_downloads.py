@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 from builders import encode, numbered_frames, placeholder_study
 
+from gaitprivacy.datasets.kth import prepare_kth
 from gaitprivacy.deepprivacy2 import published
 from gaitprivacy.download import address, download, fetch_weights, unreachable
 from gaitprivacy.errors import AuditError
-from gaitprivacy.kth import prepare_kth
 from gaitprivacy.study.recordings import list_clips
 from workflow import snakemake
 

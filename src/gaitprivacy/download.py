@@ -4,15 +4,18 @@ import http.client
 import shutil
 import urllib.request
 import zipfile
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from gaitprivacy.cache import Entry
 from gaitprivacy.deepprivacy2 import published
 from gaitprivacy.errors import AuditError
 from gaitprivacy.files import atomic
 from gaitprivacy.gaitprotector.folders import DOWNLOADED as PRIORS
 
 ULTRALYTICS_RELEASE = "https://github.com/ultralytics/assets/releases/download/v8.3.0"
+DOWNLOADED = "downloaded"  # the key of every download
 PROBE_SECONDS = 5
 FAILURES = OSError, ValueError, http.client.HTTPException  # ValueError: a malformed address
 
@@ -28,7 +31,17 @@ def fetch_weights(target: Path, mirror: str | None) -> None:
 
         fetch_prior(target)
     else:
-        download(address(target.name, mirror), target, published.MD5.get(target.name))
+        with Entry(str(target), DOWNLOADED).write() as path:
+            download(address(target.name, mirror), target, published.MD5.get(target.name))
+            target.replace(path)
+
+
+def set_aside_damaged(files: Iterable[str]) -> None:
+    """Renames the downloads that have changed since they arrived, so that they are fetched anew."""
+    for entry in (Entry(file, DOWNLOADED) for file in set(files)):
+        if entry.stamp.exists() and Path(entry.path).exists() and not entry.is_fresh():
+            Path(entry.path).replace(f"{entry.path}.damaged")
+            entry.discard()
 
 
 def unreachable(files: list[str], mirror: str | None) -> list[str]:

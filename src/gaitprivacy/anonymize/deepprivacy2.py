@@ -82,8 +82,8 @@ class DeepPrivacy2(Anonymizer):
             return []
         return [
             "DeepPrivacy2's `seed` changes no pixel here: with `truncation: 0`, everyone gets the "
-            "same mean style, so another seed reuses the same videos. For a style to each person, "
-            "raise `truncation` or set `multi_modal: true`."
+            "same mean style, so changing it recomputes nothing. To give people styles of their "
+            "own, raise `truncation` or set `multi_modal: true`."
         ]
 
     def key(self) -> object:

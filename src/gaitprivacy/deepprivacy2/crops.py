@@ -82,7 +82,7 @@ def plan_crops(bodies: list[Body], size: tuple[int, int] = SIZE) -> list[Crop]:
     """The crops that are large enough, in the order of painting: the smallest person first."""
     crops = []
     for body in sorted(bodies, key=lambda body: np.count_nonzero(body.mask)):
-        if pixels := np.count_nonzero(body.mask):
+        if pixels := int(np.count_nonzero(body.mask)):
             x, y, width, height = cv2.boundingRect(body.mask.view(np.uint8))
             start = np.array([x, y, x + width, y + height])
             if body.surface:

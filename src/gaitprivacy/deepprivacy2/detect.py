@@ -103,7 +103,7 @@ def match(masks: list[Body], surfaces: list[Body]) -> list[Body]:
         for index, other in enumerate(free):
             union = body.mask | other.mask
             shared = np.count_nonzero(body.mask & other.mask)
-            if shared / max(np.count_nonzero(union), 1) >= MIN_OVERLAP:
+            if shared and shared / np.count_nonzero(union) >= MIN_OVERLAP:
                 matched.append(Body(union, free.pop(index).surface))
                 break
     return matched

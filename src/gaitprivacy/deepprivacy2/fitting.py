@@ -5,6 +5,7 @@ The loss is the error in the hole, with no discriminator: it learns one average,
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,7 +29,7 @@ BATCH = 8
 RATE = 0.03  # weights are stored at unit scale
 STYLE = 8
 CHECKPOINT_EVERY = 500
-MAX_CROPS = 4000
+MAX_CROPS = 6000
 
 
 def fit(lesson: GeneratorLesson, examples: Examples, folder: Path, device: torch.device) -> None:
@@ -52,7 +53,7 @@ def fit(lesson: GeneratorLesson, examples: Examples, folder: Path, device: torch
 
 
 def _crops(examples: Examples, size: tuple[int, int], seed: int) -> Tensor:
-    """[N, 4, *size]: pictures, each with its `kept`. Every clip gives the same number at most."""
+    """[N, 4, *size]: pictures, each with its `kept`: the third of a sample that stands out most."""
     random = np.random.default_rng(seed)
     clips = [examples.clips[i] for i in random.permutation(len(examples.clips))[:MAX_CROPS]]
     found = []
@@ -71,4 +72,10 @@ def _crops(examples: Examples, size: tuple[int, int], seed: int) -> Tensor:
             "`mask-generator` found nobody large enough to learn from in the clips of the people "
             "under `fit`. Look at their masks and poses, or list other people."
         )
-    return torch.cat(found)
+    # The average of everyone would look like the background, and no pose would be found in it.
+    return torch.cat(sorted(found, key=_contrast, reverse=True)[: math.ceil(len(found) / 3)])
+
+
+def _contrast(crop: Tensor) -> float:
+    image, kept = crop[0, :3].float(), crop[0, 3] > 0
+    return float((image[:, ~kept] - image[:, kept].median(1, keepdim=True).values).abs().mean())

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from gaitprivacy.deepprivacy2.backbone import NormedConv, Widths
+from gaitprivacy.deepprivacy2.pooling import roi_align
 from gaitprivacy.deepprivacy2.rcnn import Rcnn
 from gaitprivacy.deepprivacy2.tensors import group
 
@@ -75,7 +76,7 @@ class CseRcnn(Rcnn):
         for level, branch in enumerate(branches, 2):
             x0, y0, x1, y1 = (torch.cat([start, stop]).int() // 2**level).tolist()
             parts.append(branch(pyramid[level - 2][..., y0:y1, x0:x1]))
-        x = self.align(predictor(sum(parts)), (boxes - start.repeat(2)) / 4, 28)
+        x = roi_align(predictor(sum(parts)), (boxes - start.repeat(2)) / 4, 28, self.aligned)
         for layer in self.roi_heads.densepose_head:
             x = layer(x).relu_()
         x = torch.cat([layer(x) for layer in self.roi_heads.densepose_predictor], 1)

@@ -9,6 +9,7 @@ from torch.nn import functional as F
 from torchvision import ops
 
 from gaitprivacy.deepprivacy2.backbone import Backbone, Widths
+from gaitprivacy.deepprivacy2.pooling import roi_align
 from gaitprivacy.deepprivacy2.tensors import group, require_finite
 
 PIXEL_MEAN = 103.530, 116.280, 123.675  # blue, green, red
@@ -88,13 +89,8 @@ class Rcnn(nn.Module):
         pooled = pyramid[0].new_empty(len(boxes), pyramid[0].shape[1], side, side)
         for level in levels.unique().int().tolist():
             own = levels == level
-            pooled[own] = self.align(pyramid[level - 2], boxes[own] / 2**level, side)
+            pooled[own] = roi_align(pyramid[level - 2], boxes[own] / 2**level, side, self.aligned)
         return pooled
-
-    def align(self, features: Tensor, boxes: Tensor, side: int) -> Tensor:
-        samples = 0 if self.aligned else 2
-        pooled = ops.roi_align(features.float(), [boxes], side, 1, samples, self.aligned)
-        return pooled.to(features.dtype)
 
 
 def _anchors(indices: Tensor, columns: int, level: int) -> Tensor:

@@ -35,7 +35,7 @@ class _Track:
 class Tracker:
     def __init__(self, step: float) -> None:
         """`step` is the time between frames, in seconds."""
-        motion, push = [[1, step], [0, 1]], np.array([step**2 / 2, step])
+        motion, push = np.array([[1, step], [0, 1]]), np.array([step**2 / 2, step])
         self.transition = block_diag(motion, motion, np.eye(2))
         self.noise = block_diag(*[70 * np.outer(push, push)] * 2, 10 * np.eye(2))
         self.tracks: list[_Track] = []
@@ -48,7 +48,7 @@ class Tracker:
             track.covariance = self.transition @ track.covariance @ self.transition.T + self.noise
         overlaps = overlap(boxes, np.array([track.box for track in self.tracks]).reshape(-1, 4))
         pairs = zip(*linear_sum_assignment(overlaps, maximize=True), strict=True)
-        owners = {row: self.tracks[i] for row, i in pairs if overlaps[row, i] >= MIN_OVERLAP}
+        owners = {int(row): self.tracks[i] for row, i in pairs if overlaps[row, i] >= MIN_OVERLAP}
         matched = {track.number for track in owners.values()}
         for track in self.tracks:
             track.staleness = max(track.staleness + (-3 if track.number in matched else 1), 0)
