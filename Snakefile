@@ -10,6 +10,7 @@ min_version("9.27")
 
 include: "workflow/rules/common.smk"
 include: "workflow/rules/download.smk"
+include: "workflow/rules/check.smk"
 include: "workflow/rules/simulate.smk"
 include: "workflow/rules/ingest.smk"
 include: "workflow/rules/poses.smk"
@@ -38,6 +39,7 @@ rule all:
 
 
 onstart:
+    lock_folder()
     discard_outdated_results()
     mark_own_study()
 

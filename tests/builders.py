@@ -50,13 +50,15 @@ def number_of(image):
     return int(np.packbits(image[8, 4:64:8, 0] > 127)[0])
 
 
-def encode(path, images, codec="libx264", stamps=None, fps=25, rotation=0, options=None):
+def encode(
+    path, images, codec="libx264", stamps=None, fps=25, rotation=0, options=None, pixels="yuv420p"
+):
     """A video written without the product's writer, with key frames far apart."""
     with av.open(str(path), "w", container_options=options or {}) as container:
         quality = {"crf": "10", "g": "12"} if codec == "libx264" else {}
         stream = container.add_stream(codec, rate=fps, options=quality)
         stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else pixels
         if rotation:
             stream.set_display_rotation(rotation)
         for index, image in enumerate(images):

@@ -1,5 +1,7 @@
 """Whole studies on a user's own poses and silhouettes."""
 
+import pickle
+import shutil
 from contextlib import chdir
 from pathlib import Path
 
@@ -8,8 +10,11 @@ import numpy as np
 import pytest
 from builders import save_study, split
 
-from gaitprivacy.casia_c import prepare_casia_c
+from gaitprivacy.datasets.casia_c import prepare_casia_c
+from gaitprivacy.datasets.scoliosis1k import prepare_scoliosis1k
 from gaitprivacy.errors import AuditError
+from gaitprivacy.foreign.export import export_study
+from gaitprivacy.forget import forget_subject
 from gaitprivacy.formats.poses import write_poses
 from gaitprivacy.simulate.settings import Cohort
 from gaitprivacy.simulate.stage import film, true_poses
@@ -171,4 +176,45 @@ def test_casia_c_as_found(here):
         ("039/fn00/1", "normal", 1),
         ("040/fb01/1", "bag", 1),
         ("040/fs00/1", "slow", 2),
+    ]
+
+
+@pytest.mark.parametrize("kind", ["poses", "silhouettes"])
+def test_an_export_is_a_toolbox_tree_that_gives_the_same_accuracy(request, here, kind):
+    folder = request.getfixturevalue(kind)
+    with chdir(folder):
+        export_study(Path("study.yaml"), here / "tree")
+    lists = {"partition": "tree/partitions/open/unseen-1.json", "gallery": "nm-01"}
+    study = {"poses": POSES, "silhouettes": SILHOUETTES}[kind] | {
+        "recordings": f"tree/{kind}/original",
+        "anonymizers": {},
+        "splits": {"open": lists | {"probe": ["nm-02", "ob-02"]}},
+    }
+    run_study(study, until="tabulate")
+    name = {"poses": "linear", "silhouettes": "set"}[kind]
+    ours, theirs = (
+        [row["map"] for row in table(place, "accuracy", attack="control", recognizer=name)]
+        for place in (folder, here)
+    )
+    assert ours == theirs != []
+
+
+def test_forgetting_someone_deletes_what_an_anonymizer_learned_from_them(silhouettes, here):
+    shutil.copytree(silhouettes / "results", "results")
+    list(forget_subject("01"))
+    assert sorted(path.name for path in Path("results/silhouettes").iterdir()) == [
+        "none",
+        "original",
+    ]
+    assert not list(Path("results/fitted").iterdir())
+
+
+def test_scoliosis1k_is_cut_into_halves(here):
+    for name in ("00001/Positive", "00002/negative"):
+        Path(f"tree/{name}/000_180").mkdir(parents=True)
+        Path(f"tree/{name}/000_180/000_180.pkl").write_bytes(pickle.dumps(np.zeros((31, 64, 64))))
+    clips = list_clips(str(prepare_scoliosis1k(Path("tree"), Path("sheet"))))
+    assert [(c.label, c.first_frame, c.last_frame) for c in clips[:2]] == [
+        ("positive", 0, 14),
+        ("positive", 15, 30),
     ]

@@ -26,7 +26,7 @@ CLIPS = 30
 # In a split, each of three recognizers (with `path`) is trained on the originals, on each
 # anonymizer, and on each together with the originals.
 MODELS = 3 * (1 + 2 + 2)
-LAST = {"tabulate": 1, "report": 1}
+LAST = {"tabulate": 2, "report": 1}
 
 
 class Work:
@@ -53,6 +53,8 @@ def run(only=None, **changes):
                         work.files.append(output.path)
                         with output.write() as path:
                             path.write_text(output.key)
+                            for beside in set(output.files()) - {output.path}:
+                                Path(beside).touch()
     if only is None:
         assert all(Path(o.path).read_text() == o.key for job in jobs for o in job.outputs), "stale"
     return work
@@ -67,7 +69,7 @@ def test_clips_are_batched_and_the_original_model_is_shared(first):
     assert first.jobs == {
         **{"poses": 3 * 3, "detect": 3, "anonymize": 2 * 3, "expose": 2 * 3, "pair": 2},
         **{"contact": 2, "train": 2 * MODELS, "evaluate": 2 * MODELS, "judge": 2},
-        **{"tabulate": 2, "report": 1},
+        **{"check": 1, "tabulate": 4, "report": 1},
     }
 
 
@@ -174,14 +176,14 @@ def edit(here, monkeypatch):
         ("report/skeleton_figure.py", {"report": 1}),
         ("report/pages/report.html", {"report": 1}),
         ("cli.py", {}),
-        ("pair/displacement.py", {"pair": 2, "judge": 2, "tabulate": 2, "report": 1}),
+        ("pair/displacement.py", {"pair": 2, "judge": 2, "tabulate": 4, "report": 1}),
         ("evaluate/protocols.py", {"evaluate": 2 * MODELS, "judge": 2} | LAST),
         ("judge/rule.py", {"judge": 2} | LAST),
         ("recognizers/gpgaitpp/block.py", {"train": 10, "evaluate": 10, "judge": 2} | LAST),
         (
             "anonymize/blur.py",
             {"anonymize": 3, "poses": 3, "expose": 3, "pair": 1, "contact": 1, "train": 12}
-            | {"evaluate": 18, "judge": 2, "tabulate": 2, "report": 1},
+            | {"evaluate": 18, "judge": 2, "tabulate": 4, "report": 1},
         ),
     ],
 )

@@ -175,8 +175,8 @@ def jobs(output):
 
 def test_a_result_file_as_target_is_never_stale(audit):
     output = snakemake(audit, "-n", "results/report.html", "--config", "seeds=[1]")
-    expected = {"train": "8", "evaluate": "8", "judge": "1", "tabulate": "1", "report": "1"}
-    assert jobs(output) == expected | {"total": "20"}
+    expected = {"train": "8", "evaluate": "8", "judge": "1", "tabulate": "2", "report": "1"}
+    assert jobs(output) == expected | {"total": "21"}
 
 
 @pytest.fixture

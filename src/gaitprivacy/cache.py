@@ -1,8 +1,9 @@
 """What is already computed. The whole caching mechanism is here.
 
 A result's *key* hashes its settings, its code and the keys of its inputs; a recording's key hashes
-its size and time. The key is kept in a hidden stamp beside the result, so a job skips the results
-whose stamps match. Snakemake sees one *receipt* for each job, named by the hash of all its keys.
+its size and time. The key and a checksum are kept in a hidden stamp beside the result, so a job
+skips the results whose stamps match. Snakemake sees one *receipt* for each job, named by the hash
+of all its keys. It holds its files' sizes and times, so a job reruns if any was touched.
 """
 
 import ast
@@ -10,6 +11,7 @@ import hashlib
 import json
 import os
 import stat
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -82,6 +84,9 @@ class Entry(NamedTuple):
         path = Path(self.path)
         return path.with_name(f".{path.name}.key")
 
+    def files(self) -> list[str]:
+        return [self.path]
+
     def is_fresh(self) -> bool:
         try:
             return self.stamp.read_bytes() == self._expected_stamp()
@@ -101,7 +106,27 @@ class Entry(NamedTuple):
         Path(self.path).unlink(missing_ok=True)
 
     def _expected_stamp(self) -> bytes:
-        return f"{self.key} {Path(self.path).stat().st_size}\n".encode()
+        checksum = 0
+        for name in self.files():
+            with open(name, "rb", buffering=0) as file:  # noqa: PTH123  (quicker)
+                while block := file.read(1 << 20):
+                    checksum = zlib.crc32(block, checksum)
+        return f"{self.key} {checksum}\n".encode()
+
+
+class VideoEntry(Entry):
+    """An anonymized video, with the counts beside it."""
+
+    def files(self) -> list[str]:
+        return [self.path, layout.fallbacks(self.path)]
+
+
+class FolderEntry(Entry):
+    """A record that stands for all that is in its folder, such as a model's checkpoints."""
+
+    def files(self) -> list[str]:
+        found = map(str, Path(self.path).parent.rglob("[!.]*.*"))
+        return sorted({self.path, *(name for name in found if not name.endswith("resume.pt"))})
 
 
 @dataclass(eq=False)
@@ -127,12 +152,22 @@ class Job:
         return f"{layout.RECEIPTS}/{self.stage}/{self.name}.{self.key}"
 
     def is_done(self) -> bool:
-        exists = os.path.exists
-        return exists(self.receipt) and all(exists(output.path) for output in self.outputs)
+        try:
+            return Path(self.receipt).read_bytes() == self._state()
+        except FileNotFoundError:
+            return False
+
+    def sign(self) -> None:
+        with atomic(self.receipt) as path:
+            path.write_bytes(self._state())
+
+    def _state(self) -> bytes:
+        states = map(os.stat, (file for output in self.outputs for file in output.files()))
+        return digest(*(f"{state.st_size} {state.st_mtime_ns}" for state in states)).encode()
 
 
 def void_incomplete_receipts(jobs: Iterable[Job]) -> None:
-    """Makes Snakemake rerun the jobs that lost a file."""
+    """Makes Snakemake rerun the jobs whose files were lost or changed."""
     for job in jobs:
         if not job.is_done():
             Path(job.receipt).unlink(missing_ok=True)
@@ -147,8 +182,7 @@ def running(job: Job, jobs: Iterable[Job]) -> Iterator[None]:
     """
     planned = {other.receipt for other in jobs if other.stage == job.stage and other is not job}
     for folder, _, names in os.walk(f"{layout.RECEIPTS}/{job.stage}"):
-        for receipt in {f"{folder}/{name}" for name in names} - planned:
+        for receipt in {f"{folder}/{name}" for name in names if name[0] != "."} - planned:
             Path(receipt).unlink(missing_ok=True)
     yield
-    Path(job.receipt).parent.mkdir(parents=True, exist_ok=True)
-    Path(job.receipt).touch()
+    job.sign()

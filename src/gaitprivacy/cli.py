@@ -1,5 +1,6 @@
 """The `gaitprivacy` command. Commands import what they need, so that help appears at once."""
 
+import errno
 import json
 import logging
 import os
@@ -84,15 +85,41 @@ def stage(
     log: Log = None,
 ) -> None:
     """Run a stage of a study by hand, without Snakemake."""
+    from gaitprivacy.files import keep_private
     from gaitprivacy.planning.plan import plan_jobs
     from gaitprivacy.runner import run_job, select_jobs, start_log
     from gaitprivacy.study.load import load_study
 
-    start_log(log)
     checked = load_study(study, json.loads(config))
+    if checked.settings.private:
+        keep_private()
+    start_log(log)
     jobs = plan_jobs(checked)
     for chosen in select_jobs(jobs, name, job, key):
         run_job(chosen, jobs, Hardware(threads, device or checked.settings.device), force)
+
+
+@app.command()
+def forget(
+    subject: str,
+    dry_run: Annotated[
+        bool, Option("--dry-run", "-n", help="List it, and delete nothing.")
+    ] = False,
+) -> None:
+    """Delete all that was derived from a participant in this folder, but not their recordings."""
+    from gaitprivacy.forget import forget_subject
+
+    for path in forget_subject(subject, dry_run):
+        print("Would delete" if dry_run else "Deleted", path)
+    print(f"The recordings are yours to delete. Take {subject} out of the sheet and the splits.")
+
+
+@app.command()
+def export(study: Path, folder: Path) -> None:
+    """Write a finished study's poses and silhouettes as FastPoseGait and OpenGait read them."""
+    from gaitprivacy.foreign.export import export_study
+
+    export_study(study, folder)
 
 
 @app.command()
@@ -114,7 +141,7 @@ def kth(
     folder: Annotated[Path, Argument(help="Files already here are used.")] = Path("resources/kth"),
 ) -> None:
     """Download the KTH walking videos (non-commercial use only) and write their sheet."""
-    from gaitprivacy.kth import prepare_kth
+    from gaitprivacy.datasets.kth import prepare_kth
 
     print(prepare_kth(folder))
 
@@ -125,9 +152,20 @@ def casia_c(
     folder: Annotated[Path, Argument(help="For the sheet.")] = Path("resources/casia-c"),
 ) -> None:
     """Write the sheet of your copy of CASIA-C."""
-    from gaitprivacy.casia_c import prepare_casia_c
+    from gaitprivacy.datasets.casia_c import prepare_casia_c
 
     print(prepare_casia_c(source, folder))
+
+
+@app.command()
+def scoliosis1k(
+    source: Annotated[Path, Argument(help="The tree of pickles.")],
+    folder: Annotated[Path, Argument(help="For the sheet.")] = Path("resources/scoliosis1k"),
+) -> None:
+    """Write the sheet of your copy of Scoliosis1K."""
+    from gaitprivacy.datasets.scoliosis1k import prepare_scoliosis1k
+
+    print(prepare_scoliosis1k(source, folder))
 
 
 @app.command()
@@ -167,6 +205,8 @@ def main() -> None:
     try:
         app(prog_name="gaitprivacy")
     except Exception as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            error = AuditError("The disk is full. Free some space and run again; nothing is lost.")
         expected = isinstance(error, AuditError)
         if any(isinstance(handler, logging.FileHandler) for handler in log.handlers):
             log.error("%s", error, exc_info=not expected)

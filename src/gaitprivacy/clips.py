@@ -1,12 +1,22 @@
 """A clip: one walk of one subject in one scene."""
 
+import math
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Input = Literal["video", "silhouettes", "poses"]
 
 ORIGINAL = "original"  # the domain of the recordings; every other domain is an anonymizer
 DELIVERED = "delivered"  # the recordings' domain when they are anonymized already
+
+
+class Pick(NamedTuple):
+    """Which of several people is the walker."""
+
+    place: tuple[float, ...]  # x and y of a point on them, or the left, top, right, bottom of a box
+    frame: int  # of the clip
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,7 +29,21 @@ class Clip:
     last_frame: int | None = None  # included; None runs to the end
     view: str = ""
     label: str = ""
+    walker: Pick | None = None
     id: str = field(init=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", f"{self.subject}/{self.scene}/{self.sequence}")
+
+
+def overlapping(clips: list[Clip], others: list[Clip]) -> Iterator[tuple[Clip, Clip]]:
+    """The pairs that show the same frames of the same file."""
+    by_path = defaultdict(list)
+    for other in others:
+        by_path[other.path].append(other)
+    for clip in clips:
+        for other in by_path.get(clip.path, ()):
+            ends = (math.inf if c.last_frame is None else c.last_frame for c in (clip, other))
+            # Consecutive walks often share the frame at which one ends and the next begins.
+            if other is clip or max(clip.first_frame, other.first_frame) < min(ends):
+                yield clip, other

@@ -1,6 +1,8 @@
 """Writing files so that a half-written one is never taken for a result."""
 
+import fcntl
 import hashlib
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,8 +27,18 @@ def sha256(path: str | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def claim_folder(folder: Path, key: str) -> None:
-    """Keeps what an interrupted run of this same training left, and nothing else."""
+@contextmanager
+def locked(path: str | Path, wait: bool = True) -> Iterator[None]:
+    """The lock ends with the process, however that ends. Without `wait`, BlockingIOError."""
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    with Path(path).open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+
+
+@contextmanager
+def claimed(folder: Path, key: str) -> Iterator[None]:
+    """Keeps in the folder what an interrupted run of this same training left, and nothing else."""
     marker = folder / f".started-{key}"
     if not marker.exists():
         for other in folder.glob(".started-*"):
@@ -35,3 +47,15 @@ def claim_folder(folder: Path, key: str) -> None:
             shutil.rmtree(folder)
         folder.mkdir(parents=True)
         marker.touch()
+    yield
+    marker.unlink()
+    for state in folder.rglob("resume.pt"):
+        state.unlink()
+
+
+def keep_private() -> None:
+    """What this process and its children write from now on is for its owner alone."""
+    os.umask(0o077)
+    for folder in map(Path, ("results", "logs", ".snakemake")):
+        if folder.is_dir() and folder.stat().st_uid == os.getuid():
+            folder.chmod(0o700)

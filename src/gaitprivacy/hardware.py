@@ -1,18 +1,18 @@
 """The cores and the device that a job may use."""
 
-import fcntl
 import os
 import shutil
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from gaitprivacy.errors import AuditError
+from gaitprivacy.files import locked
 
 if TYPE_CHECKING:
     import torch
@@ -56,15 +56,15 @@ def visible_gpus() -> list[str]:
 def own_gpu() -> Iterator[None]:
     """Keeps one of several cards for this process. Snakemake counts cards but assigns none.
 
-    Call it before PyTorch first uses CUDA. The lock ends with the process, however that ends.
+    Call it before PyTorch first uses CUDA.
     """
     cards = visible_gpus()
     while len(cards) > 1:
         for card in cards:
             name = f"gaitprivacy-{os.getuid()}-gpu-{card.replace('/', '-')}.lock"
-            with Path(tempfile.gettempdir(), name).open("a") as lock:
+            with ExitStack() as stack:
                 try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    stack.enter_context(locked(Path(tempfile.gettempdir(), name), wait=False))
                 except BlockingIOError:
                     continue
                 os.environ["CUDA_VISIBLE_DEVICES"] = card

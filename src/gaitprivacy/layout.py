@@ -6,6 +6,9 @@ REPORT = "results/report.html"
 FIGURES = "results/figures"
 RECEIPTS = "results/.cache/receipts"
 OWN_STUDY = "results/.cache/own-study"  # marks results that the example must not replace
+LOCKS = "results/.cache/locks"
+LINEAGE = "results/.cache/lineage"
+CHECKED = "results/.cache/checked.json"
 ENGINES = "results/.cache/engines"
 
 
@@ -17,9 +20,9 @@ def silhouettes(domain: str, clip: Clip) -> str:
     return f"results/silhouettes/{domain}/{clip.id}.parquet"
 
 
-def fallbacks(anonymizer: str, clip: Clip) -> str:
-    """The counts of frames that were covered in doubt."""
-    return f"results/videos/{anonymizer}/{clip.id}.json"
+def fallbacks(video: str) -> str:
+    """Beside an anonymized video: the counts of frames that were covered in doubt."""
+    return video.removesuffix(".mp4") + ".json"
 
 
 def fitted(name: str) -> str:

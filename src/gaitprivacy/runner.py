@@ -6,8 +6,10 @@ from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 
+from gaitprivacy import layout
 from gaitprivacy.cache import Job, running
 from gaitprivacy.errors import AuditError
+from gaitprivacy.files import locked
 from gaitprivacy.hardware import Hardware, own_gpu
 
 log = logging.getLogger("gaitprivacy")
@@ -30,20 +32,35 @@ def select_jobs(jobs: list[Job], stage: str, name: str | None, key: str | None) 
 
 
 def run_job(job: Job, jobs: list[Job], hardware: Hardware, force: bool = False) -> None:
-    if missing := [need for need in job.needs if not need.is_done()]:
-        raise AuditError(f"First run the job `{missing[0].stage} {missing[0].name}`.")
     started = time.monotonic()
+    for need in job.needs:
+        if not Path(need.receipt).exists():
+            raise AuditError(f"First run the job `{need.stage} {need.name}`.")
+        if not _is_fresh(need):
+            log.warning("%s %s: a file is damaged, and is made again", need.stage, need.name)
+            _work(need, hardware)
+            need.sign()
     with running(job, jobs):
         if force:
             for output in job.outputs:
                 output.discard()
+        _work(job, hardware)
+    log.info("%s %s: done in %.1f s", job.stage, job.name, time.monotonic() - started)
+
+
+def _work(job: Job, hardware: Hardware) -> None:
+    # A job of a run that was killed may still be at work.
+    with locked(f"{layout.LOCKS}/{job.stage}/{job.name}.lock"):
         for part in job.members or [job]:
-            if all(output.is_fresh() for output in part.outputs):
+            if _is_fresh(part):
                 log.info("%s %s: everything is up to date", part.stage, part.name)
                 continue
             with own_gpu() if part.gpu and hardware.device != "cpu" else nullcontext():
                 import_module(f"gaitprivacy.{part.stage}.stage").run(part.task, hardware)
-    log.info("%s %s: done in %.1f s", job.stage, job.name, time.monotonic() - started)
+
+
+def _is_fresh(job: Job) -> bool:
+    return all(output.is_fresh() for output in job.outputs)
 
 
 def start_log(file: Path | None) -> None:

@@ -48,7 +48,7 @@ COLUMNS = {
         " silhouette_iou label_accuracy",
         "thresholds": "sweep setting split test outcome value displacement low high",
         "loss": f"split fold {_MODEL} iteration term loss",
-        "models": f"split fold {_MODEL} people clips lost_clips device folder note",
+        "models": f"split fold {_MODEL} people clips lost_clips fps device folder note",
         "splits": "split fold test role subject scene sequence",
     }.items()
 }

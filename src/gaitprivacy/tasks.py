@@ -25,6 +25,15 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class CheckTask:
+    input: Input
+    originals: Domain
+    clips: list[Clip]
+    files: list[tuple[Domain, dict[str, str]]]  # each supplied domain, with its keys by clip id
+    output: Entry
+
+
+@dataclass(frozen=True)
 class SimulateTask:
     cohort: Cohort
     work: Work
@@ -73,6 +82,7 @@ class AnonymizeTask:
     originals: Domain
     fitted: str  # the folder of its lesson
     targets: dict[str, Clip]  # by clip id, the walk to imitate
+    teachers: set[str]  # the subjects whom it learned from or imitates
     work: Work
 
 
@@ -107,6 +117,7 @@ class PairTask:
 class TrainTask:
     recognizer: Recognizer
     seed: int
+    fps: float | None
     training: tuple[Frames, ...]
     clips: list[Clip]
     folder: str

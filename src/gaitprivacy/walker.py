@@ -4,18 +4,47 @@ from dataclasses import replace
 
 import numpy as np
 
+from gaitprivacy.clips import Clip
+from gaitprivacy.errors import AuditError
 from gaitprivacy.formats.poses import Poses
 from gaitprivacy.tracking import groups, match, overlap
-from gaitprivacy.video.alignment import Alignment, align
-from gaitprivacy.video.reader import same_shape
+from gaitprivacy.video.alignment import Alignment, align, in_original_terms
 
 MIN_TRAVEL = 0.25  # body heights
 STANDING_WEIGHT = 0.1
 SAME_PERSON_OVERLAP = 0.3
+MIN_MATCHED = 0.5  # of the frames in which both sides show someone
+PICK_SECONDS = 1.0  # how far from the picked frame the walker may first be found
 
 
-def choose_walker(poses: Poses, allowed: np.ndarray | None = None) -> Poses:
-    """Marks the moving track that is nearest for longest, and the tracks that continue it."""
+def recorded_walker(poses: Poses, clip: Clip) -> Poses:
+    """Marks whom the sheet points at, or else whom the rule chooses."""
+    if clip.walker is None:
+        return choose_walker(poses)
+    place, moments = np.array(clip.walker.place), poses.video.times
+    if len(place) == 2:
+        centres, sides = (
+            (poses.box[:, :2] + poses.box[:, 2:]) / 2,
+            poses.box[:, 2:] - poses.box[:, :2],
+        )
+        fit = 1 - (2 * np.abs(place - centres) / np.maximum(sides, 1)).max(1)
+    else:
+        fit = overlap(poses.box, place[None])[:, 0] - SAME_PERSON_OVERLAP
+    wait = np.abs(moments[poses.frame] - moments[min(clip.walker.frame, len(moments) - 1)])
+    if not len(rows := np.flatnonzero((fit >= 0) & (wait <= PICK_SECONDS))):
+        raise AuditError(
+            f"Clip {clip.id}: nobody is found at {' '.join(f'{n:g}' for n in place)} around frame "
+            f"{clip.first_frame + clip.walker.frame} of {clip.path}. Correct `walker` or "
+            "`walker_frame` in the sheet."
+        )
+    return choose_walker(poses, picked=poses.track[rows[np.lexsort((-fit[rows], wait[rows]))[0]]])
+
+
+def choose_walker(poses: Poses, allowed: np.ndarray | None = None, picked: int = -1) -> Poses:
+    """Marks the moving track that is nearest for longest, and the tracks that continue it.
+
+    A `picked` track comes first, and is continued only by tracks that touch it.
+    """
     tracks = [rows for _, rows in groups(poses.track) if allowed is None or allowed[rows].all()]
     walker = np.zeros(len(poses.frame), bool)
     if not tracks:
@@ -24,7 +53,9 @@ def choose_walker(poses: Poses, allowed: np.ndarray | None = None) -> Poses:
     heights = poses.box[:, 3] - poses.box[:, 1]
     presence = np.array([(heights[rows] * poses.score[rows]).sum() for rows in tracks])
     moves = np.array([_moves(poses.box[rows]) for rows in tracks])
-    first, *others = np.argsort(-presence * np.where(moves, 1, STANDING_WEIGHT), kind="stable")
+    claims = presence * np.where(moves, 1, STANDING_WEIGHT)
+    claims[[poses.track[rows[0]] == picked for rows in tracks]] = np.inf
+    first, *others = np.argsort(-claims, kind="stable")
     walker[tracks[first]] = True
     doubts = set()
     for other in others:
@@ -33,21 +64,25 @@ def choose_walker(poses: Poses, allowed: np.ndarray | None = None) -> Poses:
         if len(free) >= 0.8 * len(rows):
             row, nearest = _closest_in_time(poses.frame, rows, own)
             touches = overlap(poses.box[[row]], poses.box[[nearest]]).item() > 0
-            if (touches or moves[other]) and 2 / 3 < heights[row] / heights[nearest] < 3 / 2:
+            may_jump = moves[other] and picked < 0
+            if (touches or may_jump) and 2 / 3 < heights[row] / heights[nearest] < 3 / 2:
                 walker[free] = True
                 if not touches:
                     doubts.add("the walker's track was joined across a jump")
                 continue
-        if presence[other] >= presence[first] / 2:
+        if picked < 0 and presence[other] >= presence[first] / 2:
             doubts.add("someone else is about as prominent as the walker")
     return replace(poses, walker=walker, doubt="; ".join(sorted(doubts)))
 
 
-def follow_walker(poses: Poses, original: Poses) -> Poses:
-    """Marks, in an anonymized clip, whoever stands where the original's walker does."""
+def follow_walker(poses: Poses, original: Poses, is_foreign: bool = True) -> Poses:
+    """Marks, in an anonymized clip, whoever stands where the original's walker does.
+
+    A clip that was made elsewhere may show something else, in which someone merely crosses there.
+    """
     alignment = align(original.video, poses.video)
-    if same_shape(original.video.size, poses.video.size):
-        poses = replace(poses, scale=float(alignment.scale[1]))
+    video = in_original_terms(poses.video, alignment, original.video)
+    poses = replace(poses, video=video, scale=float(alignment.scale[1]))
     if alignment.problem:
         return replace(choose_walker(poses), problem=alignment.problem)
 
@@ -55,7 +90,9 @@ def follow_walker(poses: Poses, original: Poses) -> Poses:
     verdicts = np.zeros(len(poses.frame))
     for _, rows in groups(poses.track):
         verdicts[rows] = on_walker[rows].sum() - on_other[rows].sum()
-    if not on_walker.any():
+    comparable = alignment.anonymized[original.walker_rows()[alignment.original] >= 0]
+    offered = np.isin(comparable, poses.frame[~on_other]).sum()
+    if not on_walker.any() or (is_foreign and on_walker.sum() < MIN_MATCHED * offered):
         # The video may show something else. It is still attacked, but never a known bystander.
         chosen = choose_walker(poses, allowed=verdicts >= 0)
         problem = "nobody stands where the original's walker does" if chosen.walker.any() else ""

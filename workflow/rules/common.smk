@@ -1,5 +1,6 @@
 # Plans the study's jobs, and gives the rules what they need to know about them.
 
+import contextlib
 import functools
 import json
 import os
@@ -13,8 +14,9 @@ from snakemake.exceptions import WorkflowError
 sys.path.insert(0, str(Path(workflow.basedir, "src")))
 
 from gaitprivacy import cache, installation, layout
-from gaitprivacy.download import unreachable
+from gaitprivacy.download import set_aside_damaged, unreachable
 from gaitprivacy.errors import AuditError, raise_all
+from gaitprivacy.files import keep_private, locked
 from gaitprivacy.hardware import visible_gpus
 from gaitprivacy.planning.plan import plan_jobs
 from gaitprivacy.planning.selection import FINAL_STAGES, downstream, named_targets
@@ -28,6 +30,7 @@ try:
     STUDY = load_study(STUDY_FILES, OVERRIDES)
     JOBS = plan_jobs(STUDY)
     if workflow.is_main_process:
+        set_aside_damaged(file for job in JOBS if job.downloads and not job.is_done() for file in job.downloads)
         # An anonymizer's weights are needed late, and their hosts come and go.
         wanted = [file for method in STUDY.settings.anonymizers.values() for file in method.downloads()]
         raise_all(unreachable(wanted, os.environ.get("GAITPRIVACY_MIRROR")))
@@ -42,6 +45,9 @@ if (
         "No study was given, and the example would replace the results of the study in this "
         "folder. Name that study, or run the example in another folder."
     )
+if STUDY.settings.private:
+    keep_private()
+
 JOB = {(job.stage, job.name): job for job in JOBS}
 
 if workflow.is_main_process:
@@ -145,6 +151,17 @@ def stage_command(stage):
         return command("stage", stage, wildcards.job, *options)
 
     return line
+
+
+HELD = contextlib.ExitStack()
+
+
+def lock_folder():
+    """In place of Snakemake's lock, which outlives a run that was killed."""
+    try:
+        HELD.enter_context(locked(f"{layout.LOCKS}/run.lock", wait=False))
+    except BlockingIOError:
+        raise WorkflowError("Another run is at work in this folder. Wait for it.") from None
 
 
 def discard_outdated_results():

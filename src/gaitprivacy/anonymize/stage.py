@@ -24,6 +24,7 @@ from gaitprivacy.files import atomic
 from gaitprivacy.formats.masks import read_masks
 from gaitprivacy.formats.poses import read_poses, write_poses
 from gaitprivacy.formats.silhouettes import read_silhouettes, write_silhouettes
+from gaitprivacy.lineage import record_teachers
 from gaitprivacy.people import body_heights, merge_detections
 from gaitprivacy.progress import stale_clips
 from gaitprivacy.silhouettes import Silhouettes
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 
 def run(task: AnonymizeTask, hardware: Hardware) -> None:
     setup = Setup(hardware, Path(task.fitted))
+    record_teachers(task.name, task.teachers)
     write = {"video": _video, "silhouettes": _silhouettes, "poses": _poses}[task.input]
     for clip, output in stale_clips(task.work, task.name):
         with output.write() as path:
@@ -54,7 +56,7 @@ def _video(task: AnonymizeTask, clip: Clip, setup: Setup, path: Path) -> None:
         surveyed = stretches(sightings, video.times, method.motion)
     footage = Footage(video, surveyed, setup, _target(task, clip))
     write_video(path, method.anonymize(footage), video.times)
-    with atomic(layout.fallbacks(task.name, clip)) as counts:
+    with atomic(layout.fallbacks(layout.video(task.name, clip))) as counts:
         counts.write_text(json.dumps(footage.counts))
 
 

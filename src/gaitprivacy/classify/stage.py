@@ -12,7 +12,8 @@ import numpy as np
 from gaitprivacy.clips import ORIGINAL
 from gaitprivacy.domains import Frames
 from gaitprivacy.errors import AuditError
-from gaitprivacy.files import claim_folder
+from gaitprivacy.files import claimed
+from gaitprivacy.lineage import record_learning
 from gaitprivacy.tables import write_rows
 from gaitprivacy.walks import ADVICE, LOADERS
 
@@ -28,8 +29,9 @@ def run(task: ClassifyTask, hardware: Hardware) -> None:
     hits: Hits = defaultdict(lambda: defaultdict(list))
     for number, fold in enumerate(task.folds, 1):
         folder = Path(task.output.path).with_suffix("") / f"fold-{number}"
-        claim_folder(folder, task.model_keys[number - 1])
-        _score(task, fold, str(folder), hardware, hits)
+        with claimed(folder, task.model_keys[number - 1]):
+            record_learning(folder, fold.train, [ORIGINAL])
+            _score(task, fold, str(folder), hardware, hits)
     measures = {domain: _measures(own) for domain, own in hits.items()}
     rows = [
         {"anonymizer": name, "measure": measure, "original": value}

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,13 +16,17 @@ from gaitprivacy.errors import AuditError
 from gaitprivacy.evaluate.embedding_map import embedding_map
 from gaitprivacy.evaluate.scores import Comparison, Embeddings, unmeasured
 from gaitprivacy.formats.distances import write_distances
+from gaitprivacy.matching import unit_length
 from gaitprivacy.progress import progress
+from gaitprivacy.rates import at_rate, take
 from gaitprivacy.tables import Row, read_rows, write_rows
 from gaitprivacy.walks import ADVICE, LOADERS
 
 if TYPE_CHECKING:
     from gaitprivacy.hardware import Hardware
     from gaitprivacy.tasks import EvaluateTask
+
+MAX_FRAMES = 720  # that a recognizer gets at once, which bounds its memory
 
 
 def run(task: EvaluateTask, hardware: Hardware) -> None:
@@ -32,7 +36,9 @@ def run(task: EvaluateTask, hardware: Hardware) -> None:
     views: list[Row] = []
     maps: list[Row] = []
     distances = {}
-    for iteration, sides in _embed(task, hardware) if model["folder"] else [(last, {})]:
+    for iteration, sides in (
+        _embed(task, model["fps"], hardware) if model["folder"] else [(last, {})]
+    ):
         for (name, test), attack in product(task.tests.items(), task.attacks):
             columns = {"test": name, "attack": attack.kind, "gallery_domain": attack.gallery.domain}
             columns["probe_domain"] = attack.probes.domain
@@ -60,7 +66,7 @@ def run(task: EvaluateTask, hardware: Hardware) -> None:
 
 
 def _embed(
-    task: EvaluateTask, hardware: Hardware
+    task: EvaluateTask, fps: float, hardware: Hardware
 ) -> Iterator[tuple[int, dict[Frames, Embeddings]]]:
     """Each checkpoint's embeddings. A walk is read once, and embedded once for all its attacks."""
     clips = list(
@@ -72,7 +78,7 @@ def _embed(
     sides = {frames: LOADERS[task.recognizer.sees](clips, frames) for frames in used}
     # Domain by domain, so that adding an anonymizer changes no other domain's rounding.
     embedders = {
-        frames: task.recognizer.embedder(list(walks.values()), hardware)
+        frames: _embedder(task, [at_rate(walk, fps) for walk in walks.values()], hardware)
         for frames, walks in sides.items()
         if walks
     }
@@ -87,3 +93,24 @@ def _embed(
                 raise AuditError(f"{checkpoint} gives non-finite embeddings on {frames.domain}.")
             embedded[frames] = dict(zip(sides[frames], embeddings, strict=True))
         yield iteration, embedded
+
+
+def _embedder(
+    task: EvaluateTask, walks: list[Any], hardware: Hardware
+) -> Callable[[str], np.ndarray]:
+    """A long walk's embedding is the mean of its pieces'."""
+    counts = np.array([-(-len(walk.times) // MAX_FRAMES) for walk in walks])
+    pieces = [
+        take(walk, rows) if count > 1 else walk
+        for walk, count in zip(walks, counts, strict=True)
+        for rows in np.array_split(np.arange(len(walk.times)), count)
+    ]
+    embed = task.recognizer.embedder(pieces, hardware)
+    if len(pieces) == len(walks):
+        return embed
+
+    def pooled(checkpoint: str) -> np.ndarray:
+        sums = np.add.reduceat(embed(checkpoint), counts.cumsum() - counts)
+        return unit_length(sums) if task.recognizer.unit else sums / counts[:, None, None]
+
+    return pooled

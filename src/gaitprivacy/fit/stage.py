@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gaitprivacy.anonymize.examples import Examples
-from gaitprivacy.files import claim_folder
+from gaitprivacy.clips import ORIGINAL
+from gaitprivacy.files import claimed
+from gaitprivacy.lineage import record_learning
 
 if TYPE_CHECKING:
     from gaitprivacy.hardware import Hardware
@@ -16,7 +18,8 @@ if TYPE_CHECKING:
 
 def run(task: FitTask, hardware: Hardware) -> None:
     folder = Path(task.output.path).parent
-    claim_folder(folder, task.output.key)
-    task.lesson.learn(Examples(task.clips, task.originals), folder, hardware)
-    with task.output.write() as path:
-        path.write_text(json.dumps({"subjects": sorted({clip.subject for clip in task.clips})}))
+    with claimed(folder, task.output.key):
+        record_learning(folder, task.clips, [ORIGINAL])
+        task.lesson.learn(Examples(task.clips, task.originals), folder, hardware)
+        with task.output.write() as path:
+            path.write_text(json.dumps({"subjects": sorted({clip.subject for clip in task.clips})}))

@@ -51,7 +51,7 @@ def write_masks(path: Path, masks: list[Mask], video: VideoInfo) -> None:
 
 
 def read_masks(path: str | Path) -> list[Mask]:
-    table, _, _ = read_clip_table(path, FORMAT_VERSION)
+    table, _, _ = read_clip_table(path, FORMAT_VERSION, "mask")
     boxes = map(tuple, stack_columns(table, BOX_COLUMNS).tolist())
     frames, scores, packed = (table[name].to_pylist() for name in ("frame", "score", "mask"))
     return [Mask(*row) for row in zip(frames, boxes, scores, packed, strict=True)]

@@ -13,6 +13,7 @@ from gaitprivacy.errors import AuditError
 from gaitprivacy.video.reader import VideoInfo
 
 METADATA_KEY = b"gaitprivacy"
+RERUN = "Delete it and run again."
 BOX_COLUMNS = ("box_left", "box_top", "box_right", "box_bottom")
 
 
@@ -25,14 +26,20 @@ def write_clip_table(
     pq.write_table(table, path, compression="zstd", use_dictionary=False)
 
 
-def read_clip_table(path: str | Path, version: int) -> tuple[pa.Table, VideoInfo, dict[str, Any]]:
-    """The table, its video and the other facts that were stored with it."""
+def read_clip_table(
+    path: str | Path, version: int, column: str, advice: str = RERUN
+) -> tuple[pa.Table, VideoInfo, dict[str, Any]]:
+    """The table, its video and the other facts that were stored with it.
+
+    `column` is one that only this kind of file has.
+    """
     try:
         with pq.ParquetFile(path) as file:
             table = file.read(use_threads=False)
         facts = json.loads((table.schema.metadata or {})[METADATA_KEY])
-    except (pa.ArrowException, OSError, KeyError) as error:
-        raise AuditError(f"{path} cannot be read ({error}). Delete it and run again.") from error
+        table.column(column)
+    except (pa.ArrowException, OSError, KeyError, ValueError) as error:
+        raise AuditError(f"{path} cannot be read ({error}). {advice}") from error
     if (found := facts.pop("format_version")) != version:
         raise AuditError(
             f"{path} has format version {found}, and this release reads {version}. "

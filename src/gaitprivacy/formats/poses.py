@@ -7,6 +7,7 @@ import numpy as np
 
 from gaitprivacy.formats.parquet import (
     BOX_COLUMNS,
+    RERUN,
     read_clip_table,
     stack_columns,
     write_clip_table,
@@ -56,8 +57,8 @@ def write_poses(path: Path, poses: Poses) -> None:
     write_clip_table(path, columns, FORMAT_VERSION, poses.video, **facts)
 
 
-def read_poses(path: str | Path) -> Poses:
-    table, video, facts = read_clip_table(path, FORMAT_VERSION)
+def read_poses(path: str | Path, advice: str = RERUN) -> Poses:
+    table, video, facts = read_clip_table(path, FORMAT_VERSION, "walker", advice)
     return Poses(
         frame=table["frame"].to_numpy(),
         track=table["track"].to_numpy(),

@@ -10,6 +10,7 @@ import pyarrow as pa
 from gaitprivacy.formats.masks import Mask
 from gaitprivacy.formats.parquet import (
     BOX_COLUMNS,
+    RERUN,
     read_clip_table,
     stack_columns,
     write_clip_table,
@@ -68,8 +69,8 @@ def write_silhouettes(path: Path, clip: SilhouetteClip) -> None:
     write_clip_table(path, columns, FORMAT_VERSION, clip.video, **facts)
 
 
-def read_silhouettes(path: str | Path) -> SilhouetteClip:
-    table, video, facts = read_clip_table(path, FORMAT_VERSION)
+def read_silhouettes(path: str | Path, advice: str = RERUN) -> SilhouetteClip:
+    table, video, facts = read_clip_table(path, FORMAT_VERSION, "silhouette", advice)
     pictures = np.frombuffer(bytearray().join(table["silhouette"].to_pylist()), np.uint8)
     frame, box = table["frame"].to_numpy(), stack_columns(table, BOX_COLUMNS)
     return SilhouetteClip(frame, pictures.reshape(-1, SIZE, SIZE), box, video, **facts)

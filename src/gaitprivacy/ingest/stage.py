@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from gaitprivacy import layout
 from gaitprivacy.clips import ORIGINAL
+from gaitprivacy.foreign.poses import load_poses
+from gaitprivacy.foreign.silhouettes import load_silhouettes
 from gaitprivacy.formats.poses import read_poses, write_poses
 from gaitprivacy.formats.silhouettes import read_silhouettes, write_silhouettes
-from gaitprivacy.ingest.poses import load_poses
-from gaitprivacy.ingest.silhouettes import load_silhouettes
 from gaitprivacy.progress import stale_clips
-from gaitprivacy.video.alignment import align
-from gaitprivacy.walker import choose_walker, follow_walker
+from gaitprivacy.video.alignment import align, in_original_terms
+from gaitprivacy.walker import follow_walker, recorded_walker
 
 if TYPE_CHECKING:
     from gaitprivacy.hardware import Hardware
@@ -30,11 +30,13 @@ def run(task: IngestTask, hardware: Hardware) -> None:
                     original = read_silhouettes(layout.silhouettes(ORIGINAL, clip))
                     alignment = align(original.video, found.video)
                     scale = float(alignment.scale[1])
-                    found = replace(found, problem=alignment.problem, scale=scale)
+                    video = in_original_terms(found.video, alignment, original.video)
+                    found = replace(found, video=video, problem=alignment.problem, scale=scale)
                 write_silhouettes(path, found)
             elif task.domain.is_recorded:
                 poses = load_poses(source)
-                write_poses(path, poses if poses.walker.any() else choose_walker(poses))
+                is_chosen = poses.walker.any() and clip.walker is None
+                write_poses(path, poses if is_chosen else recorded_walker(poses, clip))
             else:
                 before = read_poses(layout.poses(ORIGINAL, clip))
                 write_poses(path, follow_walker(load_poses(source), before))

@@ -16,7 +16,7 @@ from gaitprivacy.anonymize.base import Anonymizer, Setup
 from gaitprivacy.anonymize.footage import Footage
 from gaitprivacy.anonymize.stretches import Sightings, Stretch, stretches
 from gaitprivacy.detect.subtraction import subtract_background
-from gaitprivacy.download import fetch_weights
+from gaitprivacy.download import fetch_weights, set_aside_damaged
 from gaitprivacy.errors import AuditError
 from gaitprivacy.files import atomic
 from gaitprivacy.formats.poses import Poses
@@ -46,6 +46,7 @@ def anonymize_video(
         models = [m for m in (settings.pose, settings.segmentation) if isinstance(m, Yolo)]
         files = files + [str(model.file) for model in models if model.is_official]
         surveyed = stretches(_sightings(video, settings, hardware), video.times, method.motion)
+    set_aside_damaged(files)
     for file in map(Path, files):
         if not file.exists():
             fetch_weights(file, mirror)

@@ -60,7 +60,8 @@ class _Pairing:
         if self.task.input == "video" and not self.task.domain.is_recorded:
             coverage.add_exposure(read_exposure(layout.exposure(self.name, clip)))
             if self.task.domain.pattern is None:
-                coverage.row |= json.loads(Path(layout.fallbacks(self.name, clip)).read_bytes())
+                counts = Path(layout.fallbacks(layout.video(self.name, clip)))
+                coverage.row |= json.loads(counts.read_bytes())
         return coverage.finished()
 
     def _add_poses(self, clip: Clip, coverage: Coverage) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from gaitprivacy import layout
 from gaitprivacy.anonymize.reshape import Reshape
 from gaitprivacy.attacks import PATH, Attack, attacks_on, control, train_domain
-from gaitprivacy.cache import Entry, Job, code_key, digest, settings_key
+from gaitprivacy.cache import Entry, FolderEntry, Job, code_key, digest, settings_key
 from gaitprivacy.clips import DELIVERED, Clip, Input
 from gaitprivacy.domains import Frames
 from gaitprivacy.planning.domain_jobs import DomainJobs
@@ -114,11 +114,12 @@ class AttackJobs:
     def _train(self, model: _Model, cohort: str, fold: Fold, inputs: _Inputs) -> Job:
         recognizer, name = self.recognizers[model.recognizer], model.name(cohort)
         keys, needs = inputs.of(recognizer.sees, *model.training)
+        fps = self.settings.fps
         code = code_key("gaitprivacy.train.stage", type(recognizer).__module__)
-        key = settings_key(code, recognizer.key(), model.seed, model.training, keys)
-        output = Entry(layout.training_record(layout.model(name)), key)
+        key = settings_key(code, recognizer.key(), model.seed, fps, model.training, keys)
+        output = FolderEntry(layout.training_record(layout.model(name)), key)
         task = TrainTask(
-            recognizer, model.seed, model.training, fold.train, layout.model(name), output
+            recognizer, model.seed, fps, model.training, fold.train, layout.model(name), output
         )
         job = Job("train", name, task, [output], needs)
         return self._add(_placed(job, recognizer.gpu, f"quick/{cohort}/seed-{model.seed}"))

@@ -36,6 +36,7 @@ class Step:
     needs: tuple[Job, ...] = ()  # beyond the inputs of a batch's own clips
     downloads: tuple[str, ...] = ()
     gpu: bool = False
+    entry: type[Entry] = Entry
 
 
 class ClipJobs:
@@ -50,7 +51,7 @@ class ClipJobs:
             {c.id: digest(common, *[keys[c.id] for keys in columns]) for c in self.clips}, {}
         )
         for number, batch in enumerate(self.batches):
-            outputs = [Entry(step.path(clip), made.keys[clip.id]) for clip in batch]
+            outputs = [step.entry(step.path(clip), made.keys[clip.id]) for clip in batch]
             needs = [*(job for item in step.inputs for job in item.jobs_for(batch)), *step.needs]
             work = step.task(list(zip(batch, outputs, strict=True)))
             name = f"{step.domain}/{number}"

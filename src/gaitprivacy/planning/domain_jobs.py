@@ -9,12 +9,11 @@ from gaitprivacy.anonymize.base import Anonymizer, Lesson
 from gaitprivacy.anonymize.command import Command
 from gaitprivacy.anonymize.precomputed import Precomputed
 from gaitprivacy.anonymize.reshape import Reshape
-from gaitprivacy.cache import Entry, Job, code_key, settings_key
+from gaitprivacy.cache import Entry, FolderEntry, Job, VideoEntry, code_key, digest, settings_key
 from gaitprivacy.clips import DELIVERED, ORIGINAL, Clip, Input
 from gaitprivacy.domains import Domain
-from gaitprivacy.errors import raise_all
 from gaitprivacy.planning.clip_jobs import ClipJobs, PerClip, Step
-from gaitprivacy.planning.files import model_key, supplied
+from gaitprivacy.planning.files import model_key, refuse_missing, supplied
 from gaitprivacy.study.load import CheckedStudy
 from gaitprivacy.study.methods import fitting_clips, gallery_targets
 from gaitprivacy.yolo.settings import Yolo
@@ -30,24 +29,27 @@ class DomainJobs(ClipJobs):
         self.fits: dict[str, Job] = {}
         self.targets: dict[str, dict[str, Clip]] = {}  # by anonymizer, and then by clip id
         self._made: dict[tuple[Kind, str], PerClip] = {}
-        self._missing: dict[str, str] = {}
 
         name = ORIGINAL if self.settings.originals else DELIVERED
         self.originals = Domain(name, self.settings.camera, self.settings.folder_fps)
         self.domains = {name: self.originals}
-        if self.settings.simulate:
-            self._made["video", name] = self._simulate()
-        else:
-            self._supply(self.originals)
         for name, method in self.settings.anonymizers.items():
+            self.domains[name] = Domain(name)
             if isinstance(method, Precomputed):
                 camera = self.settings.camera if method.undistort else None
                 self.domains[name] = Domain(name, camera, self.settings.folder_fps, method.path)
-                self._supply(self.domains[name])
-            else:
-                self.domains[name] = Domain(name)
+        if self.settings.simulate:
+            self._made["video", self.originals.name] = self._simulate()
+        self._supply(
+            [
+                d
+                for d in self.domains.values()
+                if d.pattern or (d.is_recorded and not self.settings.simulate)
+            ]
+        )
+        for name, method in self.settings.anonymizers.items():
+            if not isinstance(method, Precomputed):
                 self._made[self.input, name] = self._anonymize(name, method)
-        raise_all(list(self._missing.values()))
 
     def get(self, kind: Kind, name: str) -> PerClip:
         """What is taken from a video is planned only when something asks for it."""
@@ -69,14 +71,27 @@ class DomainJobs(ClipJobs):
             known.append(self.get("exposure", domain.name))
         return known
 
-    def _supply(self, domain: Domain) -> None:
-        files = supplied(domain, self.clips, self._missing)
-        if self.input != "video":
-            task = partial(tasks.IngestTask, self.input, domain)
-            inputs = [files] if domain.is_recorded else [files, self.get(self.input, ORIGINAL)]
-            path = partial(layout.BY_INPUT[self.input], domain.name)
-            files = self.add(Step("ingest", domain.name, path, task, inputs, self.input))
-        self._made[self.input, domain.name] = files
+    def _supply(self, domains: list[Domain]) -> None:
+        """All files are checked in one job, which comes before anything is made from them."""
+        if not domains:
+            return
+        missing: dict[str, str] = {}
+        files = [(domain, supplied(domain, self.clips, missing)) for domain in domains]
+        code = code_key("gaitprivacy.check.stage")
+        key = digest(code, self.input, *(key for _, keys in files for key in keys.values()))
+        task = tasks.CheckTask(
+            self.input, self.originals, self.clips, files, Entry(layout.CHECKED, key)
+        )
+        refuse_missing(task, missing)
+        self.jobs.append(check := Job("check", "files", task, [task.output]))
+        for domain, keys in files:
+            made = PerClip(keys, {clip.subject: check for clip in self.clips})
+            if self.input != "video":
+                inputs = [made] if domain.is_recorded else [made, self.get(self.input, ORIGINAL)]
+                path = partial(layout.BY_INPUT[self.input], domain.name)
+                ingest = partial(tasks.IngestTask, self.input, domain)
+                made = self.add(Step("ingest", domain.name, path, ingest, inputs, self.input))
+            self._made[self.input, domain.name] = made
 
     def _simulate(self) -> PerClip:
         cohort = self.settings.simulate
@@ -130,11 +145,17 @@ class DomainJobs(ClipJobs):
             found = self.get("silhouettes", ORIGINAL)
             inputs.append(PerClip({id: found.keys[t.id] for id, t in targets.items()}, {}))
             needs += found.jobs_for(list(targets.values()))
+        known = [
+            *targets.values(),
+            *(fitting_clips(lesson, self.clips, self.folds) if lesson else ()),
+        ]
+        teachers = {clip.subject for clip in known}
         task = partial(
-            tasks.AnonymizeTask, name, method, self.input, self.originals, folder, targets
+            tasks.AnonymizeTask, name, method, self.input, self.originals, folder, targets, teachers
         )
         path, downloads = partial(layout.BY_INPUT[self.input], name), tuple(method.downloads())
-        extras = settings_key(keys), tuple(needs), downloads, method.gpu
+        entry = VideoEntry if self.input == "video" else Entry
+        extras = settings_key(keys), tuple(needs), downloads, method.gpu, entry
         return self.add(Step("anonymize", name, path, task, inputs, *extras))
 
     def fitted(self, anonymizer: str) -> str:
@@ -152,7 +173,7 @@ class DomainJobs(ClipJobs):
             code = code_key("gaitprivacy.fit.stage", type(lesson).__module__)
             labels = [clip.label for clip in clips if lesson.labelled]
             key = settings_key(code, lesson.key(), labels, [own.key_for(clips) for own in inputs])
-            output = Entry(f"{layout.fitted(name)}/fitted.json", key)
+            output = FolderEntry(f"{layout.fitted(name)}/fitted.json", key)
             needs = [job for own in inputs for job in own.jobs_for(clips)]
             task = tasks.FitTask(lesson, self.originals, clips, output)
             self.fits[name] = Job("fit", name, task, [output], needs, gpu=lesson.gpu)

@@ -1,16 +1,21 @@
 """The keys of the files that a user supplies."""
 
+from importlib import import_module
+from importlib.util import find_spec
+
 from gaitprivacy.cache import digest, recording_key, settings_key
 from gaitprivacy.clips import Clip
 from gaitprivacy.domains import Domain
-from gaitprivacy.errors import AuditError
+from gaitprivacy.errors import AuditError, raise_all
 from gaitprivacy.files import sha256
-from gaitprivacy.planning.clip_jobs import PerClip
+from gaitprivacy.tasks import CheckTask
 from gaitprivacy.yolo.settings import Yolo
 
+MAX_TRIED = 2000  # clips; planning must stay quick
 
-def supplied(domain: Domain, clips: list[Clip], missing: dict[str, str]) -> PerClip:
-    """Adds each file that is not there to `missing`, so that all are reported at once."""
+
+def supplied(domain: Domain, clips: list[Clip], missing: dict[str, str]) -> dict[str, str]:
+    """By clip id. Files that are not there join `missing`, so that all are reported at once."""
     if not domain.is_recorded:
         _require_own_videos(domain, clips)
     keys = {}
@@ -27,8 +32,22 @@ def supplied(domain: Domain, clips: list[Clip], missing: dict[str, str]) -> PerC
             )
         except AuditError as error:
             file = missing[path] = str(error)
-        keys[clip.id] = digest(reading, file, f"{clip.first_frame} {clip.last_frame}")
-    return PerClip(keys, {})
+        keys[clip.id] = digest(reading, file, f"{clip.first_frame} {clip.last_frame} {clip.walker}")
+    return keys
+
+
+def refuse_missing(task: CheckTask, missing: dict[str, str]) -> None:
+    """The run ends here, so damaged files are listed too, if their libraries are installed."""
+    problems = list(missing.values())
+    if problems and find_spec("av") and len(problems) < 50:
+        problem_with = import_module("gaitprivacy.check.files").problem_with
+        problems += [
+            problem_with(task.input, domain, task.originals, clip)
+            for domain, _ in task.files
+            for clip in task.clips[:MAX_TRIED]
+            if domain.path(clip) not in missing
+        ]
+    raise_all(list(dict.fromkeys(filter(None, problems))))
 
 
 def model_key(model: Yolo) -> str:

@@ -12,7 +12,7 @@ from gaitprivacy.formats.poses import Poses, read_poses, write_poses
 from gaitprivacy.progress import stale_clips
 from gaitprivacy.tracking import track
 from gaitprivacy.video.reader import Video
-from gaitprivacy.walker import choose_walker, follow_walker
+from gaitprivacy.walker import follow_walker, recorded_walker
 from gaitprivacy.yolo.detector import PoseDetector
 
 if TYPE_CHECKING:
@@ -24,11 +24,11 @@ def run(task: PosesTask, hardware: Hardware) -> None:
     detector = PoseDetector(task.model, hardware)
     for clip, output in stale_clips(task.work, f"poses of {task.domain.name}"):
         if task.domain.is_recorded:
-            poses = choose_walker(extract(Video(task.domain.source(clip)), detector))
+            poses = recorded_walker(extract(Video(task.domain.source(clip)), detector), clip)
         else:
             original = read_poses(layout.poses(ORIGINAL, clip))
             video = Video(task.domain.source(clip, original.video.span))
-            poses = follow_walker(extract(video, detector), original)
+            poses = follow_walker(extract(video, detector), original, bool(task.domain.pattern))
         with output.write() as path:
             write_poses(path, poses)
 

@@ -1,5 +1,7 @@
 """The strongest attack against distortion and against utility, for all anonymizers together."""
 
+from textwrap import fill
+
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
@@ -33,7 +35,8 @@ def dose_figure(rows: pd.DataFrame) -> Figure:
             marker = MARKERS[number % len(MARKERS)]
             _draw(panel, own.sort_values("value"), axis, str(name), colours[number], marker)
         panel.axhline(rows.chance.mean(), color="0.35", linewidth=1, label="chance")
-        panel.set(xlabel=AXES[axis].replace(", of", ",\nof"), ylim=(0, 1.04))
+        panel.set(xlabel=fill(AXES[axis], 28), ylim=(0, 1.04))
+        panel.set_xlim(0, None if axis in ("displacement", "position_error") else 1.04)
         panel.yaxis.set_major_formatter(PercentFormatter(1))
         panel.xaxis.set_major_formatter(PercentFormatter(1))
         panel.locator_params("x", nbins=4)

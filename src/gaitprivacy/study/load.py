@@ -95,7 +95,7 @@ def _clips(study: Study, document: Document) -> list[Clip]:
         return simulated_clips(study.simulate)
     assert study.recordings is not None
     try:
-        return list_clips(str(Path(study.recordings).expanduser()))
+        return list_clips(str(Path(study.recordings).expanduser()), study.input)
     except AuditError as error:
         raise AuditError(
             f"{document.where('recordings')}:\n{error}\n{study.about.source}".strip()

@@ -88,13 +88,24 @@ class Folds(Settings):
     protocol: Protocol = "nearest"
 
 
+class Partition(Settings):
+    """The people of a FastPoseGait or OpenGait partition file."""
+
+    partition: str
+    gallery: Ids
+    probe: Ids
+    protocol: Protocol = "nearest"
+
+
 def _kind_of_split(block: object) -> str:
-    is_folds = isinstance(block, Folds) or (isinstance(block, dict) and "folds" in block)
-    return "cross-validated" if is_folds else "fixed"
+    keys = block if isinstance(block, dict) else getattr(block, "model_fields_set", ())
+    return "cross-validated" if "folds" in keys else "listed" if "partition" in keys else "fixed"
 
 
 AnySplit = Annotated[
-    Annotated[Split, Tag("fixed")] | Annotated[Folds, Tag("cross-validated")],
+    Annotated[Split, Tag("fixed")]
+    | Annotated[Folds, Tag("cross-validated")]
+    | Annotated[Partition, Tag("listed")],
     Discriminator(_kind_of_split),
 ]
 
@@ -119,7 +130,7 @@ class StudySettings(Settings):
 
     about: About = About()
     recordings: str | None = None
-    """A sheet, or a pattern such as videos/{subject}/{scene}/{sequence}.mp4."""
+    """A sheet, a gait toolbox's tree, or a pattern such as {subject}/{scene}/{sequence}.mp4."""
     simulate: Cohort | None = None
     """A simulated cohort, instead of recordings."""
     originals: bool = True
@@ -127,6 +138,8 @@ class StudySettings(Settings):
     input: Input = "video"
     folder_fps: PositiveFloat = 30
     """The frame rate of folders of frames, and of pose files that state none."""
+    fps: PositiveFloat | None = None
+    """The rate that recognizers get walks at. By default, that of most of their training walks."""
     camera: Camera | None = None
     """Lens distortion is removed when this is given."""
     pose: PoseModel = PoseModel()
@@ -148,6 +161,8 @@ class StudySettings(Settings):
     report: Report = Report()
     clips_per_job: PositiveInt = 300
     device: Device = "auto"
+    private: bool = True
+    """Whether results and logs are for their owner alone, whatever the umask allows."""
 
 
 class Study(StudySettings):

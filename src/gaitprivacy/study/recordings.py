@@ -1,35 +1,25 @@
-"""Lists a study's clips, from a sheet or from a pattern of paths."""
+"""Lists a study's clips, from a sheet, a pattern of paths or a tree of folders."""
 
-import csv
-import glob
-import io
-import os
 import re
-from collections.abc import Iterator
-from difflib import get_close_matches
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from gaitprivacy.clips import Clip
+from gaitprivacy.clips import Clip, Pick
 from gaitprivacy.errors import AuditError, raise_all
 from gaitprivacy.study.document import normal_id
+from gaitprivacy.study.patterns import PLACEHOLDER, pattern_rows, tree_rows
+from gaitprivacy.study.sheet import IDS, REQUIRED, Row, sheet_rows
 from gaitprivacy.video.source import natural_order
 
-IDS = ("subject", "scene", "sequence")
-REQUIRED = (*IDS, "path")
-OPTIONAL = ("first_frame", "last_frame", "view", "label")
-PLACEHOLDER = re.compile(r"\{(\w*)\}")
 SAFE_ID = re.compile(r"[^./\\\x00-\x1f][^/\\\x00-\x1f]*")
 
-Row = tuple[str, dict[str, str]]  # where it stands, and its cells by column
 
-
-def list_clips(recordings: str) -> list[Clip]:
+def list_clips(recordings: str, kind: str = "video") -> list[Clip]:
     """The clips in order of their ids, so that the order of a sheet's rows changes no result."""
-    is_pattern = PLACEHOLDER.search(recordings)
     clips: dict[str, tuple[str, Clip]] = {}
     problems = []
-    for place, cells in _pattern_rows(recordings) if is_pattern else _sheet_rows(Path(recordings)):
+    for place, cells in _rows(recordings, kind):
         try:
             clip = _clip(cells)
         except ValueError as error:
@@ -41,7 +31,7 @@ def list_clips(recordings: str) -> list[Clip]:
                 f"{place}: {clip.id} is already given by {first_place}. "
                 "Give each walk a sequence of its own."
             )
-    raise_all(problems)
+    raise_all([*problems, *_look_alikes(clips.values())])
     if not clips:
         raise AuditError(f"{recordings} lists no recordings.")
     order = cache(lambda text: (natural_order(text), text))
@@ -49,6 +39,27 @@ def list_clips(recordings: str) -> list[Clip]:
         (clip for _, clip in clips.values()),
         key=lambda clip: (order(clip.subject), order(clip.scene), order(clip.sequence)),
     )
+
+
+def _rows(recordings: str, kind: str) -> Iterator[Row]:
+    if PLACEHOLDER.search(recordings):
+        return pattern_rows(recordings)
+    return (
+        tree_rows(recordings, kind) if Path(recordings).is_dir() else sheet_rows(Path(recordings))
+    )
+
+
+def _look_alikes(clips: Iterable[tuple[str, Clip]]) -> Iterator[str]:
+    """One person under two spellings would be tested as two, and mistaken for the other."""
+    for column in ("subject", "scene", "label"):
+        first: dict[str, str] = {}
+        for name, place in {getattr(clip, column): place for place, clip in clips}.items():
+            other = first.setdefault(" ".join(name.casefold().split()).lstrip("0"), name)
+            if name and other and other != name:
+                yield (
+                    f"{place}: the {column} {name!r} looks like {other!r}. Spell them alike, or "
+                    "more differently."
+                )
 
 
 def _clip(cells: dict[str, str]) -> Clip:
@@ -66,7 +77,9 @@ def _clip(cells: dict[str, str]) -> Clip:
     if last is not None and last < first:
         raise ValueError(f"last_frame {last} comes before first_frame {first}; swap them")
     view, label = normal_id(cells.get("view", "")), normal_id(cells.get("label", ""))
-    return Clip(subject, scene, sequence, cells["path"], first, last, view, label)
+    return Clip(
+        subject, scene, sequence, cells["path"], first, last, view, label, _pick(cells, first, last)
+    )
 
 
 def _frame(cells: dict[str, str], column: str) -> int | None:
@@ -78,64 +91,18 @@ def _frame(cells: dict[str, str], column: str) -> int | None:
     return int(match[1])
 
 
-def _sheet_rows(sheet: Path) -> Iterator[Row]:
-    try:
-        text = sheet.read_text("utf-8-sig")
-    except UnicodeError as error:
-        raise AuditError(f"{sheet} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
-    except OSError as error:
-        raise AuditError(f"{sheet} cannot be opened: {error.strerror}.") from error
-    for delimiter in ",;\t":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        for row in reader:  # rows above the header are titles
-            header = [re.sub(r"[\s-]+", "_", cell.strip().casefold()) for cell in row]
-            if set(REQUIRED) <= set(header):
-                _check_header(f"{sheet}, line {reader.line_num}", header)
-                for row in reader:
-                    if any(cell.strip() for cell in row):
-                        place = f"{sheet}, line {reader.line_num}"
-                        yield place, _cells(place, header, row, str(sheet.parent))
-                return
-    raise AuditError(f"{sheet} needs a header row with the columns {', '.join(REQUIRED)}.")
-
-
-def _check_header(place: str, header: list[str]) -> None:
-    """Other columns are the user's own, unless one looks like a frame range that would be lost."""
-    unused = [column for column in OPTIONAL[:2] if column not in header]
-    for column in header:
-        if column in REQUIRED + OPTIONAL:
-            if header.count(column) > 1:
-                raise AuditError(f"{place}: there are two {column} columns. Remove one.")
-        elif close := get_close_matches(column, unused, 1, 0.7):
-            raise AuditError(f"{place}: unknown column {column!r}. Did you mean {close[0]!r}?")
-
-
-def _cells(place: str, header: list[str], row: list[str], folder: str) -> dict[str, str]:
-    if any(cell.strip() for cell in row[len(header) :]):
-        raise AuditError(f"{place} has more cells than the header. Quote values with a separator.")
-    cells = {column: cell.strip() for column, cell in zip(header, row, strict=False)}
-    if path := cells.get("path"):
-        cells["path"] = os.path.join(folder, os.path.expanduser(path))  # noqa: PTH111, PTH118
-    return cells
-
-
-def _pattern_rows(pattern: str) -> Iterator[Row]:
-    parts = PLACEHOLDER.split(str(Path(pattern)))
-    texts, names = parts[::2], parts[1::2]
-    if not set(IDS) <= set(names) <= {*IDS, "view", "label"}:
-        raise AuditError(
-            f"{pattern} must hold {{subject}}, {{scene}} and {{sequence}}, "
-            "and may hold {view} and {label}."
-        )
-    expression = re.escape(texts[0])
-    for index, (name, text) in enumerate(zip(names, texts[1:], strict=True)):
-        expression += f"(?P={name})" if name in names[:index] else f"(?P<{name}>[^/]+?)"
-        expression += re.escape(text)
-    # Cameras write .MP4 as well as .mp4, and a skipped file would go unnoticed.
-    matcher = re.compile(expression, re.IGNORECASE)
-    ending = "".join(
-        f"[{c.lower()}{c.upper()}]" if c.isalpha() else glob.escape(c) for c in texts[-1]
-    )
-    for path in glob.glob("*".join([*map(glob.escape, texts[:-1]), ending])):  # noqa: PTH207
-        if match := matcher.fullmatch(path):
-            yield path, {**match.groupdict(), "path": path}
+def _pick(cells: dict[str, str], first: int, last: int | None) -> Pick | None:
+    frame = _frame(cells, "walker_frame")
+    if not (text := cells.get("walker")) and frame is None:
+        return None
+    numbers = re.split(r"[\s,;]+", (text or "").strip("()[] "))
+    if len(numbers) not in (2, 4) or not all(
+        re.fullmatch(r"[0-9]+(\.[0-9]+)?", n) for n in numbers
+    ):
+        raise ValueError(f"walker is {text!r}; give the pixels 'x y', or 'left top right bottom'")
+    place = tuple(map(float, numbers))
+    if len(place) == 4 and (place[2] <= place[0] or place[3] <= place[1]):
+        raise ValueError(f"walker is {text!r}; a box is 'left top right bottom', not a size")
+    if frame is not None and not first <= frame <= (frame if last is None else last):
+        raise ValueError(f"walker_frame {frame} lies outside the clip; count as in first_frame")
+    return Pick(place, 0 if frame is None else frame - first)

@@ -1,15 +1,15 @@
 """Turns a study's splits into lists of clips, and refuses those that would mislead."""
 
-import math
-from collections import defaultdict
+import json
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
-from gaitprivacy.clips import Clip
+from gaitprivacy.clips import Clip, overlapping
 from gaitprivacy.errors import raise_all
 from gaitprivacy.schema import suggest
 from gaitprivacy.study.document import Document, Place, normal_id
-from gaitprivacy.study.model import Folds, Protocol, Split, Test, Training
+from gaitprivacy.study.model import Folds, Partition, Protocol, Split, Test, Training
 from gaitprivacy.video.source import natural_order
 
 
@@ -46,15 +46,10 @@ POOLED = "pooled"  # the one test of a cross-validation
 
 
 def resolve_splits(
-    splits: dict[str, Split | Folds], clips: list[Clip], document: Document
+    splits: dict[str, Split | Folds | Partition], clips: list[Clip], document: Document
 ) -> dict[str, list[Fold]]:
     resolver = _Resolver(clips, document)
-    resolved = {
-        name: resolver.folds(split, ("splits", name))
-        if isinstance(split, Folds)
-        else [resolver.split(split, ("splits", name))]
-        for name, split in splits.items()
-    }
+    resolved = {name: resolver.resolve(split, ("splits", name)) for name, split in splits.items()}
     raise_all(list(dict.fromkeys(resolver.problems)))
     return resolved
 
@@ -66,6 +61,24 @@ class _Resolver:
         self.scenes = dict.fromkeys(clip.scene for clip in clips)
         self.walks = dict.fromkeys(f"{clip.scene}/{clip.sequence}" for clip in clips)
         self.problems: list[str] = []
+
+    def resolve(self, split: Split | Folds | Partition, place: Place) -> list[Fold]:
+        if isinstance(split, Folds):
+            return self.folds(split, place)
+        if isinstance(split, Split):
+            return [self.split(split, place)]
+        try:
+            lists = json.loads(Path(split.partition).expanduser().read_bytes())
+            shared = split.model_dump(include={"gallery", "probe", "protocol"})
+            train, test = (
+                Training(subjects=lists["TRAIN_SET"]),
+                Test(subjects=lists["TEST_SET"], **shared),
+            )
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            cause = getattr(error, "strerror", "it needs the lists of ids TRAIN_SET and TEST_SET")
+            self._report((*place, "partition"), f"{split.partition} cannot be used: {cause}.")
+            return []
+        return [self.split(Split(train=train, tests={"unseen": test}), place)]
 
     def folds(self, split: Folds, place: Place) -> list[Fold]:
         """People are dealt out in turn, in the order of their ids."""
@@ -162,14 +175,11 @@ class _Resolver:
 
 
 def _shared_footage(clips: list[Clip], others: list[Clip]) -> str:
-    """Names a clip with frames that are also in one of the others, under any id."""
-    by_path = defaultdict(list)
-    for other in others:
-        by_path[other.path].append(other)
-    for clip in clips:
-        for other in by_path.get(clip.path, ()):
-            ends = (math.inf if c.last_frame is None else c.last_frame for c in (clip, other))
-            # Consecutive walks often share the frame at which one ends and the next begins.
-            if other is clip or max(clip.first_frame, other.first_frame) < min(ends):
-                return clip.id if other is clip else f"the footage of {clip.id} (as {other.id})"
+    """Names a clip with frames that are also in one of the others, under any id.
+
+    Two workers in one video, each picked in the sheet, are not the same footage.
+    """
+    for clip, other in overlapping(clips, others):
+        if clip.subject == other.subject or not clip.walker or clip.walker == other.walker:
+            return clip.id if other is clip else f"the footage of {clip.id} (as {other.id})"
     return ""

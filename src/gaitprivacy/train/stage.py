@@ -9,7 +9,9 @@ import numpy as np
 
 from gaitprivacy.attacks import control
 from gaitprivacy.errors import AuditError
-from gaitprivacy.files import claim_folder
+from gaitprivacy.files import claimed
+from gaitprivacy.lineage import record_learning
+from gaitprivacy.rates import at_rate, usual_rate
 from gaitprivacy.recognizers.base import Outcome, TrainingSet
 from gaitprivacy.tables import write_rows
 from gaitprivacy.walks import ADVICE, LOADERS
@@ -20,9 +22,15 @@ if TYPE_CHECKING:
 
 
 def run(task: TrainTask, hardware: Hardware) -> None:
-    claim_folder(Path(task.folder), task.output.key)
+    with claimed(Path(task.folder), task.output.key):
+        record_learning(Path(task.folder), task.clips, [frames.domain for frames in task.training])
+        _train(task, hardware)
+
+
+def _train(task: TrainTask, hardware: Hardware) -> None:
     sees = task.recognizer.sees
     sides = {frames: LOADERS[sees](task.clips, frames) for frames in task.training}
+    fps = task.fps or usual_rate(walk for walks in sides.values() for walk in walks.values())
     clips = [clip for walks in sides.values() for clip in walks]
     people, labels = np.unique([clip.subject for clip in clips], return_inverse=True)
     # Linking needs both sides; with the originals alone it would be another attack.
@@ -30,7 +38,7 @@ def run(task: TrainTask, hardware: Hardware) -> None:
     shortage = f"usable {sees} were found for {fewest} of the training people"
     if trained := fewest >= 2:
         scenes = [f"{frames.domain}/{clip.scene}" for frames, own in sides.items() for clip in own]
-        walks = [walk for own in sides.values() for walk in own.values()]
+        walks = [at_rate(walk, fps) for own in sides.values() for walk in own.values()]
         data = TrainingSet(
             walks, labels, np.unique(scenes, return_inverse=True)[1], task.seed, task.folder
         )
@@ -41,7 +49,7 @@ def run(task: TrainTask, hardware: Hardware) -> None:
         # An anonymizer that defeats pose extraction is a finding, not a fault.
         outcome = Outcome(device="", note=f"not trained: {shortage}")
 
-    model = {"people": len(people), "clips": len(clips)}
+    model: dict[str, object] = {"people": len(people), "clips": len(clips), "fps": fps}
     model["lost_clips"] = len(task.clips) * len(sides) - len(clips)
     facts = {
         "device": outcome.device,
@@ -50,4 +58,3 @@ def run(task: TrainTask, hardware: Hardware) -> None:
     }
     with task.output.write() as path:
         write_rows(path, {"models": [model | facts], "loss": outcome.losses})
-    Path(task.folder, "resume.pt").unlink(missing_ok=True)

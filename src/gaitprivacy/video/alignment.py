@@ -1,6 +1,6 @@
 """Which frame of an anonymized video shows the same moment as a frame of the original."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,11 +18,13 @@ class Alignment:
 def align(original: VideoInfo, anonymized: VideoInfo) -> Alignment:
     """Pairs frames one to one: by number if the counts are equal, and otherwise by time."""
     sizes = original.size, anonymized.size
+    if not (original.is_sized and anonymized.is_sized):
+        sizes = original.size, original.size
     scale = np.divide(*sizes)
     nothing = np.zeros(0, int)
     if not same_shape(*sizes):
         problem = "the pictures differ in shape: {}×{} and {}×{}".format(*sizes[0], *sizes[1])
-        return Alignment(nothing, nothing, scale, problem)
+        return Alignment(nothing, nothing, np.ones(2), problem)
 
     ours, theirs = original.times, anonymized.times
     if len(ours) == len(theirs):
@@ -36,6 +38,15 @@ def align(original: VideoInfo, anonymized: VideoInfo) -> Alignment:
     mutual = back[forth] == np.arange(len(ours))
     frames = np.flatnonzero(mutual & (np.abs(theirs[forth] - ours) <= min(intervals) / 2))
     return Alignment(frames, forth[frames], scale)
+
+
+def in_original_terms(video: VideoInfo, alignment: Alignment, original: VideoInfo) -> VideoInfo:
+    """Frames that match one to one have the original's times, whatever rate their file states.
+
+    Otherwise a copy that is merely played faster would pass for another cadence.
+    """
+    is_copy = not alignment.problem and len(video.times) == len(original.times)
+    return replace(video, times=original.times) if is_copy else video
 
 
 def _nearest(moments: np.ndarray, times: np.ndarray) -> np.ndarray:

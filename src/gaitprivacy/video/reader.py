@@ -11,6 +11,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from gaitprivacy.errors import AuditError
+from gaitprivacy.limits import MAX_SIDE
 from gaitprivacy.video.source import Camera, Source, frame_files
 from gaitprivacy.video.timeline import open_video, read_timeline
 
@@ -24,6 +25,7 @@ class VideoInfo:
     times: np.ndarray  # [frames], seconds from the clip's first frame
     start: float = 0.0  # seconds from the file's first frame to the clip's
     rotation: int = 0  # degrees anticlockwise, already applied
+    is_sized: bool = True  # false where the size is a guess from the poses in a file
 
     @property
     def size(self) -> tuple[int, int]:
@@ -68,6 +70,11 @@ class Video:
         try:
             for index, image in zip(self._range, images, strict=True):
                 self._size = self._size or image.shape[:2]
+                if max(self._size) > MAX_SIDE:
+                    raise AuditError(
+                        f"{self.source.path} is {self._size[1]}×{self._size[0]}, and the limit is "
+                        f"{MAX_SIDE} pixels a side. Scale it down."
+                    )
                 if image.shape[:2] != self._size:
                     raise AuditError(
                         f"{self.source.path}: the picture size changes at frame {index}. "

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +13,7 @@ from gaitprivacy.errors import AuditError
 from gaitprivacy.schema import Settings
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
+NUMBER = re.compile(r"([0-9]+)")
 
 
 def _opencv_coefficients(values: tuple[float, ...]) -> tuple[float, ...]:
@@ -50,9 +52,25 @@ def frame_files(folder: str) -> list[str]:
         if entry.name.lower().endswith(IMAGE_SUFFIXES) and not entry.name.startswith(".")
     ]
     if not names:
-        raise AuditError(f"{folder} holds no images ({', '.join(IMAGE_SUFFIXES)}).")
-    return [str(Path(folder, name)) for name in sorted(names, key=natural_order)]
+        raise AuditError(
+            f"{folder} holds no images ({', '.join(IMAGE_SUFFIXES)}). Name the folder of frames."
+        )
+    return [str(Path(folder, name)) for name in sorted(_frames(folder, names), key=natural_order)]
+
+
+def _frames(folder: str, names: list[str]) -> list[str]:
+    """Frames differ in their numbers alone. A few other images, such as a thumbnail, are strays."""
+    series = defaultdict(list)
+    for name in names:
+        series[NUMBER.sub("0", name.lower())].append(name)
+    *strays, frames = sorted(series.values(), key=len)
+    if strays and len(strays[-1]) > min(3, len(frames) / 3):
+        raise AuditError(
+            f"{folder} holds two series of images, such as {min(frames)} and {min(strays[-1])}. "
+            "Keep one in it."
+        )
+    return frames
 
 
 def natural_order(name: str) -> list[str | int]:
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", name))]
+    return [int(part) if i % 2 else part for i, part in enumerate(NUMBER.split(name))]

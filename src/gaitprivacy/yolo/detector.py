@@ -17,6 +17,7 @@ from gaitprivacy.errors import AuditError
 from gaitprivacy.files import sha256
 from gaitprivacy.formats.masks import Mask
 from gaitprivacy.hardware import Hardware
+from gaitprivacy.limits import MAX_PEOPLE
 from gaitprivacy.yolo.engines import Engine, OpenVinoEngine, TorchEngine
 from gaitprivacy.yolo.letterbox import Letterbox
 from gaitprivacy.yolo.network import PatchBranch, Trunk, load_network, patches
@@ -85,6 +86,11 @@ class _Detector:
         # In double precision, since batched_nms shifts each image's boxes far from the others'.
         kept = batched_nms(box.double(), score.double(), image, NMS_OVERLAP)
         kept = kept[image[kept].argsort(stable=True)]
+        if len(kept) and (most := int(image[kept].bincount().max())) > MAX_PEOPLE:
+            raise AuditError(
+                f"A frame shows {most} people, and the limit is {MAX_PEOPLE}. Crop the video, or "
+                "raise `min_score`."
+            )
         corners = letterbox.to_frame(box[kept].cpu().numpy().reshape(-1, 2, 2))
         seen = (corners[:, 1] > corners[:, 0]).all(1)  # others lie wholly in the padding
         kept = kept[torch.from_numpy(seen)]

@@ -2,14 +2,14 @@
 
 import warnings
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from gaitprivacy.files import sha256
+from gaitprivacy.cache import FolderEntry
+from gaitprivacy.files import locked, sha256
 from gaitprivacy.yolo.network import Trunk
 from gaitprivacy.yolo.offline import import_openvino, ultralytics
 
@@ -87,15 +87,15 @@ class OpenVinoEngine:
         """
         versions = f"{self.openvino.__version__.split('-')[0]}-{ultralytics.__version__}"
         code = sha256(Path(__file__).with_name("network.py"))[:12]
-        graph = self.cache / f"{image.shape[2]}x{image.shape[1]}-{versions}-{code}.xml"
-        if not graph.exists():
-            with warnings.catch_warnings(action="ignore"):  # tracing warns that shapes are fixed
-                model = self.openvino.convert_model(
-                    self.trunk, example_input=torch.from_numpy(image), input=[list(image.shape)]
-                )
-            self.cache.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(dir=self.cache) as folder:  # another job may be doing the same
-                self.openvino.serialize(model, Path(folder, graph.name))
-                for file in (graph.with_suffix(".bin"), graph):
-                    Path(folder, file.name).replace(file)
-        return graph
+        folder = self.cache / f"{image.shape[2]}x{image.shape[1]}-{versions}-{code}"
+        graph = FolderEntry(str(folder / "trunk.xml"), "")
+        with locked(folder / ".lock"):  # another job may be doing the same
+            if not graph.is_fresh():
+                with warnings.catch_warnings(action="ignore"):  # tracing warns of fixed shapes
+                    model = self.openvino.convert_model(
+                        self.trunk, example_input=torch.from_numpy(image), input=[list(image.shape)]
+                    )
+                with graph.write() as path:
+                    self.openvino.serialize(model, folder / "new.xml", folder / "trunk.bin")
+                    (folder / "new.xml").replace(path)
+        return Path(graph.path)

@@ -1,0 +1,1 @@
+"""Finds unreadable files before any long job."""

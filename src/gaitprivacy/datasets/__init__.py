@@ -1,0 +1,1 @@
+"""Writes sheets for public data sets, which users obtain themselves."""
