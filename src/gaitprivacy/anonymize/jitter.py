@@ -21,7 +21,7 @@ DRIFT_WAVES = 8
 class Jitter(Redraw):
     method: Literal["jitter"] = "jitter"
     kind: Literal["noise", "offset", "drift"] = "noise"
-    """Each keypoint's displacement is new in every frame, fixed for the track, or changes slowly."""
+    """A keypoint's displacement is new in each frame, fixed for the track, or changes slowly."""
     amount: Annotated[float, Field(ge=0, le=10)] = 0.05
     """The mean displacement of a keypoint, in body heights."""
 

@@ -17,6 +17,8 @@ from gaitprivacy.skeleton import ANKLES, HIPS, MIRROR
 
 HARMONICS = 5
 PITCH = np.radians(15)  # how steeply the camera is taken to look down
+UP = -1j * np.cos(PITCH)
+CADENCE = 1.0  # strides a second; with the simulator's stride, the textbook pace of 1.3 m/s
 POINT_MIRROR = [*MIRROR, 18, 17]
 
 
@@ -40,9 +42,6 @@ def picture_axes(yaws: np.ndarray) -> np.ndarray:
     """[T] → [T, 3]: what a unit step along x, y and z is in the picture."""
     level = _level_axes(yaws)
     return np.c_[level.real - 1j * np.sin(PITCH) * level.imag, np.full(len(yaws), UP)]
-
-
-UP = -1j * np.cos(PITCH)
 
 
 def project(points: np.ndarray, yaws: np.ndarray) -> np.ndarray:
@@ -69,7 +68,7 @@ def common_gait() -> Gait:
     lead = points[:, ANKLES[0], 1] - points[:, ANKLES[1], 1]
     phases += np.angle(lead @ np.exp(-1j * phases))
     series = np.linalg.lstsq(waves(phases), points.reshape(len(points), -1), rcond=None)[0]
-    return Gait(series.reshape(len(series), -1, 3), manner.cadence, stride * manner.cadence)
+    return Gait(series.reshape(len(series), -1, 3), CADENCE, stride * CADENCE)
 
 
 @cache

@@ -1,13 +1,13 @@
-"""What can be trusted of a track: its joints at a steady rate, their size and the spot on the floor."""
+"""What a track shows: joints at a steady rate, the body's size and its spot on the floor."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, median_filter
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter
 
 from gaitprivacy.anonymize.redraw import Track
 from gaitprivacy.errors import AuditError
-from gaitprivacy.retarget.cycle import UP, standing_pose
+from gaitprivacy.retarget.cycle import UP, common_gait, standing_pose
 from gaitprivacy.skeleton import ANKLES, HIPS, SHOULDERS
 
 RATE = 25  # samples a second, whatever the video's rate
@@ -16,6 +16,8 @@ KNEES = [13, 14]
 # Of the trunk's usual length or the legs' usual drop; anything shorter is bent or folded.
 SHORTENED = 0.72
 LEANING = np.radians(28)
+AT_SIDE = 0.15  # heights; this close to the picture's side, part of a walker is out of view
+LEGLESS, DOUBT = 0.6, 0.02  # the weights of samples without legs, and without a whole trunk
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Seen:
     known: np.ndarray  # [N, 17] bool: whether the pose model saw the joint rather than guessed it
     sizes: np.ndarray  # [N] pixels that the person would be tall if upright
     floor: np.ndarray  # [N] below the pelvis
+    weights: np.ndarray  # [N] how far sizes and floor can be trusted, up to 1
     bent: np.ndarray  # [N] bool: the trunk is far from upright
     folded: np.ndarray  # [N] bool: the legs do not carry the body
 
@@ -34,6 +37,7 @@ class Seen:
 def observe(track: Track) -> Seen:
     times, points, known = _resample(track)
     pose = standing_pose()[:, 2] * abs(UP)
+    hip_height = common_gait().series[0, HIPS[0], 2] * abs(UP)
     leg_length = pose[HIPS[0]] - pose[ANKLES[0]]
     trunk_length = pose[SHOULDERS[0]] - pose[HIPS[0]]
 
@@ -45,9 +49,15 @@ def observe(track: Track) -> Seen:
     thighs, shanks = points[:, KNEES] - points[:, HIPS], points[:, ANKLES] - points[:, KNEES]
     legs = steady((abs(thighs) + abs(shanks)).max(1), 0.3) / leg_length
     drop = steady((thighs + shanks).imag.max(1), 0.3) / leg_length
+    breadth = steady(abs(np.diff(points[:, SHOULDERS]))[:, 0], 0.3) / np.ptp(
+        standing_pose()[SHOULDERS, 0]
+    )
 
-    # Foreshortening only shortens, so the longer part is nearer the truth.
-    rough = np.maximum(np.where(has_legs, legs, 0), 0.9 * abs(trunk))
+    # Foreshortening only shortens, so the longest part is nearest the truth.
+    rough = np.maximum(has_legs * legs, 0.9 * abs(trunk))
+    # Lying along the line of sight leaves only the shoulders. A steep camera does that to everyone,
+    # so they count no further than the person has lately been tall.
+    rough = np.maximum(rough, np.minimum(0.95 * breadth, maximum_filter1d(rough, samples(20))))
     tilted = abs(np.angle(trunk / UP)) > LEANING
     bent = lasting(has_trunk & (tilted | (abs(trunk) < SHORTENED * rough)), 0.3)
     folded = lasting(has_legs & (drop < SHORTENED * rough), 0.3)
@@ -61,8 +71,16 @@ def observe(track: Track) -> Seen:
 
     pelvis = np.where(has_hips, pelvis, chest + 1j * trunk_length * sizes)
     feet = points[:, ANKLES].mean(1) + 1j * pose[ANKLES[0]] * sizes
-    floor = np.where(folded, feet, pelvis + 1j * pose[HIPS[0]] * sizes)
-    return Seen(times, points, known, sizes, floor, bent, folded)
+    floor = np.where(folded, feet, pelvis + 1j * hip_height * sizes)
+    sides = np.minimum(pelvis.real, track.picture[0] - pelvis.real)
+    clear = has_trunk & (sides > AT_SIDE * sizes)
+    # Someone who stays half hidden is followed as they are, for want of anything better.
+    weights = np.where(
+        clear,
+        np.where(has_legs, 1, LEGLESS),
+        np.where(maximum_filter1d(clear, samples(3)), DOUBT, LEGLESS),
+    )
+    return Seen(times, points, known, sizes, floor, weights, bent, folded)
 
 
 def steady(values: np.ndarray, seconds: float) -> np.ndarray:
@@ -77,7 +95,7 @@ def smooth(values: np.ndarray, seconds: float) -> np.ndarray:
 
 
 def lasting(flags: np.ndarray, seconds: float) -> np.ndarray:
-    """Flags [N] that hold for most of this long, widened so as to take in the way there and back."""
+    """Flags [N, ...] that hold for this long, widened to take in the way there and back."""
     return smooth(steady(flags * 1.0, 2 * seconds), 0.15) > 0.05
 
 

@@ -7,18 +7,18 @@ from numpy.random import Generator
 
 from gaitprivacy.anonymize.redraw import Track
 from gaitprivacy.retarget.actions import act
-from gaitprivacy.retarget.cycle import Gait, depths, project, standing_pose
+from gaitprivacy.retarget.cycle import Gait, depths, standing_pose
 from gaitprivacy.retarget.observe import Seen, observe, resample, smooth, steady
 from gaitprivacy.retarget.route import Route, find_route, retime
 from gaitprivacy.skeleton import ANKLES, HIPS, SHOULDERS
 
 # One track does not tell a tall person from a near one, so height can only be drowned. The
-# logarithm of the figure's size is spread evenly this far to each side: twice as widely as adults'.
-SIZE_RANGE = 0.15
+# logarithm of the figure's size is spread evenly this far to each side, on long and short routes.
+SIZE_RANGE = 0.12, 0.2
 CADENCE_NOISE = 0.04
 YAW_NOISE = np.radians(4)
 FLOOR_NOISE = 0.012  # heights; the floor is inferred from the hips, so it depends on proportions
-MARGIN = 0.08  # heights that the figure's middle stays inside the picture's sides
+MARGIN = 0.05  # heights that the figure's middle stays inside the picture's sides
 NOSE, EARS = 0, [3, 4]
 
 
@@ -26,7 +26,9 @@ def rebuild(track: Track, gait: Gait, budget: float, random: Generator) -> Track
     """`budget` is how far the figure may be ahead or behind, in heights."""
     seen = observe(track)
     route = find_route(seen)
-    scale = np.exp(random.uniform(-SIZE_RANGE, SIZE_RANGE))
+    # The size varies no more than the speed can follow, but always more than adults' heights do.
+    length = route.drifts @ np.diff(route.knots)
+    scale = np.exp(random.uniform(-1, 1) * np.clip(1.5 * budget / max(length, 1e-6), *SIZE_RANGE))
     # A larger figure covers more pixels, or its speed in pixels would give the true size away.
     leads = retime(route, scale * gait.speed, budget, random)
 
@@ -41,7 +43,7 @@ def rebuild(track: Track, gait: Gait, budget: float, random: Generator) -> Track
     stride = gait.at(2 * np.pi * (random.random() + cadence * (seen.times - seen.times[0])))
     still = (1 - pace) * standing_pose()
     body, usual = still + pace * stride, still + pace * gait.series[0]
-    posed = act(project(body, yaws), project(usual, yaws), seen, walking, random)
+    posed = act(body, usual, yaws, walking, seen, random)
 
     floor, sizes = route.at(route_time(track.times))
     floor += sizes * (random.normal(0, FLOOR_NOISE, 2) @ [1, 1j])

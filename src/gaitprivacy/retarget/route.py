@@ -17,6 +17,7 @@ SHORTEST = 0.4  # seconds a stretch
 DISTANCE = 4  # heights from the camera, as a guess that turns growth into speed
 SLOWEST = 0.15  # heights a second; anything slower is standing
 LEAST_TRAVEL = 0.3  # heights; anything less is shifting one's weight
+FALL_TRAVEL = 0.5  # heights that the feet may slide, on top of that, in a fall
 SPEED_SPREAD = 0.05  # of the logarithm of the new speed about the common one
 MAX_FACTOR = 2.0
 
@@ -45,10 +46,11 @@ def find_route(seen: Seen) -> Route:
     corners = _corners(seen)
     knots = seen.times[corners]
     padded = np.r_[knots[0], knots, knots[-1]]
-    nearness = make_lsq_spline(seen.times, 1 / seen.sizes, padded, k=1)
+    weights = np.sqrt(seen.weights)
+    nearness = make_lsq_spline(seen.times, 1 / seen.sizes, padded, k=1, w=weights)
     nearness.c[:] = nearness.c.clip(0.8 / seen.sizes.max(), 1.25 / seen.sizes.min())
     scaled = seen.floor * nearness(seen.times)
-    place = make_lsq_spline(seen.times, np.c_[scaled.real, scaled.imag], padded, k=1)
+    place = make_lsq_spline(seen.times, np.c_[scaled.real, scaled.imag], padded, k=1, w=weights)
 
     sizes, durations = 1 / nearness.c, np.diff(knots)
     travel = np.diff(place.c @ [1, 1j] * sizes) / np.sqrt(sizes[1:] * sizes[:-1])
@@ -57,9 +59,10 @@ def find_route(seen: Seen) -> Route:
     away = -np.hypot(travel.imag, DISTANCE * growth) * np.sign(travel.imag + growth)
     distances = np.hypot(travel.real, away)
     least = np.maximum(SLOWEST * durations, LEAST_TRAVEL * np.clip(np.ptp(knots), 0.3, 1))
-    upright = np.array([(~seen.folded[a : b + 1]).mean() > 0.5 for a, b in pairwise(corners)])
+    # Seen from steeply above, a walker's legs look folded, and must not be let through for that.
+    least[[seen.folded[a : b + 1].mean() > 0.5 for a, b in pairwise(corners)]] += FALL_TRAVEL
     velocities, drifts = (travel.real + 1j * away) / durations, abs(travel) / durations
-    return Route(knots, nearness, place, velocities, drifts, (distances > least) & upright)
+    return Route(knots, nearness, place, velocities, drifts, distances > least)
 
 
 def retime(route: Route, speed: float, budget: float, random: Generator) -> np.ndarray:
@@ -101,7 +104,7 @@ def _corners(seen: Seen) -> list[int]:
     while parts:
         first, last = parts.pop()
         if last - first >= 2 * margin:
-            errors = _errors(seen.floor[first : last + 1], seen.sizes[first : last + 1])
+            errors = _errors(seen, slice(first, last + 1))
             if np.linalg.norm(errors, axis=1).max() > TOLERANCE:
                 bends = errors - np.linspace(errors[0], errors[-1], len(errors))
                 middle = first + margin + np.linalg.norm(bends[margin:-margin], axis=1).argmax()
@@ -111,14 +114,15 @@ def _corners(seen: Seen) -> list[int]:
     return corners
 
 
-def _errors(floor: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def _errors(seen: Seen, part: slice) -> np.ndarray:
     """[N, 3] heights between the path and the best steady walk: across, down and in size."""
-    nearness = _line(1 / sizes)
-    scaled = floor * nearness
-    errors = scaled - _line(scaled)
-    return smooth(np.c_[errors.real, errors.imag, nearness * sizes - 1], 0.15)
+    sizes, weights = seen.sizes[part], seen.weights[part]
+    nearness = _line(1 / sizes, weights)
+    scaled = seen.floor[part] * nearness
+    errors = scaled - _line(scaled, weights)
+    return smooth(weights[:, None] * np.c_[errors.real, errors.imag, nearness * sizes - 1], 0.15)
 
 
-def _line(values: np.ndarray) -> np.ndarray:
-    steps = np.linspace(-1, 1, len(values))
-    return values.mean() + steps * (steps @ values) / (steps @ steps)
+def _line(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    steps = np.arange(len(values))
+    return np.polyval(np.polyfit(steps, values, 1, w=np.sqrt(weights)), steps)
