@@ -72,7 +72,7 @@ def _crops(examples: Examples, size: tuple[int, int], seed: int) -> Tensor:
             "`mask-generator` found nobody large enough to learn from in the clips of the people "
             "under `fit`. Look at their masks and poses, or list other people."
         )
-    # The average of everyone would look like the background, and no pose would be found in it.
+    # The average of everyone can be as pale as the background.
     return torch.cat(sorted(found, key=_contrast, reverse=True)[: math.ceil(len(found) / 3)])
 
 
