@@ -21,8 +21,7 @@ about:
       seen. The paper does not say that it left any out.
     - The naive, linking and path attacks, and the untrimmed control, are additions.
     - Displacement covers every paired frame. The paper's table covers 22,665, and does not say which.
-    - The anonymized videos are made beforehand with DeepPrivacy2 (FB_cse, defaults, seed 0,
-      tracking on).
+    - DeepPrivacy2 runs as FB_cse with its defaults and tracking, and fails open as the original does.
 
 recordings: "videos/original/{subject}/{scene}/{sequence}.mp4"
 
@@ -32,7 +31,8 @@ recordings: "videos/original/{subject}/{scene}/{sequence}.mp4"
 pose: {weights: yolo11m-pose.pt, imgsz: 640}
 
 anonymizers:
-  dp2: {method: precomputed, path: "videos/deepprivacy2/{subject}/{scene}/{sequence}.mp4"}
+  # Like the original, it leaves a person whom it misses as they are. coverage.csv counts those frames.
+  dp2: {method: deepprivacy2, fail_closed: false}
 
 # Of each pair, keep only the longest unbroken run of frames with a pose on both sides.
 pairing: common-run
