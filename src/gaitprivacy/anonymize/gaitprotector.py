@@ -28,9 +28,9 @@ class GaitProtector(AgainstSurrogates):
     """The pixels that silhouettes are enlarged to for a pretrained video model."""
     steps: Annotated[int, Field(ge=1, le=500)] = 20
     """The noise levels of DDIM."""
-    depth: NonNegativeInt = 2
+    depth: NonNegativeInt = 3
     """How many of them are inverted and replayed. With 0, only the VAE is used."""
-    step: PositiveFloat = 0.03
+    step: PositiveFloat = 0.1
     """Adam's rate on the latents."""
 
     @model_validator(mode="after")

@@ -11,7 +11,7 @@ from torch import Tensor
 from gaitprivacy.gaitprotector.walkers import simulated_target
 from gaitprivacy.silhouettes import Silhouettes
 
-WINDOWS = 4  # in a piece, at most
+WINDOWS = 8  # in a piece, at most
 TARGET_FRAMES = 240  # several strides at any usual frame rate
 
 

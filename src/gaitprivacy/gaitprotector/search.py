@@ -21,6 +21,8 @@ from gaitprivacy.training.precision import autocast
 if TYPE_CHECKING:
     from gaitprivacy.anonymize.gaitprotector import GaitProtector
 
+OWN_RATE = 0.4  # of each frame's own latent, as a share of the rate of what all frames share
+
 
 def search(settings: GaitProtector, piece: Piece, setup: Setup) -> Tensor:
     """[T, 64, 64] logits. Each window goes through the prior alone, in the search as at the end."""
@@ -39,8 +41,9 @@ def search(settings: GaitProtector, piece: Piece, setup: Setup) -> Tensor:
 
     if settings.iterations:
         objective = Objective(settings, piece, setup)
-        variables = [x.requires_grad_() for x in (shared, *latents)]
-        optimizer = torch.optim.Adam(variables, settings.step, betas=(0.8, 0.99))
+        optimizer = torch.optim.Adam([shared.requires_grad_()], settings.step, betas=(0.8, 0.99))
+        own = [x.requires_grad_() for x in latents]
+        optimizer.add_param_group({"params": own, "lr": OWN_RATE * settings.step})
         for iteration in range(settings.iterations):
             number = iteration % len(latents)
             optimizer.zero_grad()

@@ -59,15 +59,15 @@ class AgainstSurrogates(Reshape):
     fit: Fit = Fit()
     surrogates: Surrogates = (GaitSet(size="small"), GaitBase(size="small"))
     """The recognizers whose gradients it follows. A bare name means `size: small`."""
-    iterations: NonNegativeInt = 30
+    iterations: NonNegativeInt = 60
     """Updates for each piece of a clip. Each sees one window."""
-    window: PositiveInt = 32
-    """The most frames that are seen at once. A piece is up to four windows."""
+    window: PositiveInt = 16
+    """The most frames that are seen at once. A piece is up to eight windows."""
     impersonation: NonNegativeFloat = 1
     """The weight of nearing the target."""
     obfuscation: NonNegativeFloat = 0.5
     """The weight of leaving the source."""
-    overlap: Share = 0.83
+    overlap: Share = 0.8
     """The IoU with the source below which the loss pulls back."""
     precision: Literal["auto", "float32"] = "auto"
     """`auto` takes bfloat16 where the hardware has it."""

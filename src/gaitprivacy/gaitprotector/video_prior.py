@@ -46,7 +46,11 @@ class VideoPrior(Prior):
 
 def _frozen(kind: Any, folder: Path) -> Any:
     model, report = kind.from_pretrained(
-        folder, local_files_only=True, use_safetensors=True, output_loading_info=True
+        folder,
+        local_files_only=True,
+        use_safetensors=True,
+        output_loading_info=True,
+        low_cpu_mem_usage=False,
     )
     if report["missing_keys"]:  # the libraries would leave them random
         raise ValueError(f"{folder} lacks the weights {sorted(report['missing_keys'])}")
