@@ -60,7 +60,7 @@ def measures(track):
     return cadence, swing, *ratios, bones[:, 4, :, 0].mean(), np.hypot(*body.velocity)
 
 
-@pytest.mark.parametrize(("budget", "speed_left"), [(0, 1.2), (0.2, 0.5), (0.6, 0.15)])
+@pytest.mark.parametrize(("budget", "speed_left"), [(0, 1.2), (0.3, 0.35), (1, 0.2)])
 def test_proportions_posture_cadence_and_arm_swing_go_and_speed_as_the_budget_allows(
     budget, speed_left
 ):
@@ -122,7 +122,7 @@ def test_the_budget_bounds_how_far_ahead_or_behind_the_figure_is(budget):
 
 def test_the_figure_steps_only_while_the_person_walks_and_faces_their_way():
     track, speeds = patrol()
-    figure = moved(track)
+    figure = moved(track, position_budget=0.1)  # with more, it may arrive half a second late
     x = figure.joints[..., 0] / figure.heights[:, None]
     windows = np.lib.stride_tricks.sliding_window_view(np.arange(len(speeds)), 54)[::3]
     for window in windows[np.ptp(speeds[windows], axis=1) == 0]:

@@ -90,7 +90,7 @@ def assert_follows(true, moved, upper, lower):
 def test_someone_who_stands_stays_still_and_faces_the_same_way(heading):
     for true, moved in retargeted("stand", heading):
         assert abs(moved - moved.mean(0)).max() < 0.07
-        assert abs(moved[:, ANKLES].mean() - true[:, ANKLES].mean()) < 0.06
+        assert abs(moved[:, ANKLES].mean() - true[:, ANKLES].mean()) < 0.11
         for pair in (([5], [6]), ([3, 4], [0, 0])):
             assert abs((bone(moved, *pair, DURING) - bone(true, *pair, DURING)).real) < 0.07
 

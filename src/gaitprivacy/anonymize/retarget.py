@@ -35,7 +35,7 @@ class Retarget(Redraw):
     method: Literal["retarget"] = "retarget"
     strength: Share = 1
     """From 0, which keeps the pose as `avatar` does, to 1, which keeps none of the gait."""
-    position_budget: Annotated[float, Field(ge=0, le=10)] = 0.2
+    position_budget: Annotated[float, Field(ge=0, le=10)] = 0.3
     """How far the figure may be ahead or behind at any time to hide speed, in body heights."""
     keep: Literal["label"] | None = None
     """`label` gives each person the average gait of the class that they seem to belong to."""

@@ -16,6 +16,7 @@ ELBOWS, WRISTS, KNEES, TOES = [7, 8], [9, 10], [13, 14], [17, 18]
 # Heights from where the figure's wrist hangs: up, towards a level forearm, and beyond any swing.
 RAISED, OFFERED, HIGH = 0.08, 0.055, 0.22
 SWING = 0.9  # seconds within which a swinging arm hangs down at least once
+CARRYING = 2.5  # seconds
 STRIDE = 1.1  # seconds; anything quicker may be gait, except in the arms of someone who stands
 FULL_LENGTH = 0.85  # a bone that looks this long is taken to be seen from the side
 ANGLE_NOISE = np.radians(5)
@@ -40,7 +41,7 @@ def act(
     def follow(upper: list[int], lower: list[int], flags: np.ndarray) -> np.ndarray:
         """[N, 2] the bones between two pairs of joints."""
         bones = person[:, lower] - person[:, upper]
-        length = np.linalg.norm(pose[lower[0]] - pose[upper[0]])
+        length = float(np.linalg.norm(pose[lower[0]] - pose[upper[0]]))
         own = figure[:, lower] - figure[:, upper]
         quick = ~walking[:, None] & (lower in (ELBOWS, WRISTS))
         return _mix(own, _copy(bones, length, quick, random), flags) if flags.any() else own
@@ -48,7 +49,7 @@ def act(
     whole = (seen.bent | seen.folded)[:, None]
     in_place = whole & ~walking[:, None]
     legs = in_place & _mostly(seen.known[:, ANKLES])
-    arms = (in_place | _raised(person, usual, yaws, seen)) & _mostly(seen.known[:, WRISTS])
+    arms = (in_place | _raised(person, usual, yaws, walking, seen)) & _mostly(seen.known[:, WRISTS])
 
     trunk = _spine(figure)
     if whole.any():
@@ -83,7 +84,9 @@ def _mostly(flags: np.ndarray) -> np.ndarray:
     return smooth(flags, 0.3) > 0.5
 
 
-def _raised(person: np.ndarray, usual: np.ndarray, yaws: np.ndarray, seen: Seen) -> np.ndarray:
+def _raised(
+    person: np.ndarray, usual: np.ndarray, yaws: np.ndarray, walking: np.ndarray, seen: Seen
+) -> np.ndarray:
     """[N, 2] whether each hand is held up or out for longer than a swing would."""
     known = seen.known[:, WRISTS] & seen.known[:, SHOULDERS]
     change = usual[:, :17] - person
@@ -94,10 +97,17 @@ def _raised(person: np.ndarray, usual: np.ndarray, yaws: np.ndarray, seen: Seen)
     offered = known * ((change[:, ELBOWS] - change[:, WRISTS]) / towards).real
     beyond = np.maximum(rise - RAISED, offered - OFFERED)
 
-    width = min(samples(SWING), len(rise))
-    held = np.quantile(sliding_window_view(beyond, width, axis=0), 0.2, axis=2) > 0
-    windows = sliding_window_view(np.pad(held, ((width - 1, width - 1), (0, 0))), width, axis=0)
-    return lasting(windows.any(2) | (rise > HIGH), 0.15)
+    # A walker's passing gestures are habits, which identify, so only carrying is kept of those.
+    reaching = _held(beyond, SWING) | (rise > HIGH)
+    return lasting(np.where(walking[:, None], _held(beyond, CARRYING), reaching), 0.15)
+
+
+def _held(values: np.ndarray, seconds: float) -> np.ndarray:
+    """[N, 2] whether a sample is in a span of this length, or a whole track, that is mostly > 0."""
+    width = min(samples(seconds), len(values))
+    spans = sliding_window_view(values > 0, width, axis=0).mean(2) >= 0.8
+    padded = np.pad(spans, ((width - 1, width - 1), (0, 0)))
+    return sliding_window_view(padded, width, axis=0).max(2)
 
 
 def _copy(

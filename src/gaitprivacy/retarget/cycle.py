@@ -18,7 +18,8 @@ from gaitprivacy.skeleton import ANKLES, HIPS, MIRROR
 HARMONICS = 5
 PITCH = np.radians(15)  # how steeply the camera is taken to look down
 UP = -1j * np.cos(PITCH)
-CADENCE = 1.0  # strides a second; with the simulator's stride, the textbook pace of 1.3 m/s
+# Strides and heights a second: the textbook walk of 120 steps a minute and 1.3 m/s.
+CADENCE, SPEED = 1.0, 0.76
 POINT_MIRROR = [*MIRROR, 18, 17]
 
 
@@ -62,13 +63,12 @@ def _level_axes(yaws: np.ndarray) -> np.ndarray:
 @cache
 def common_gait() -> Gait:
     """That of the simulator's average person. It comes from no recording."""
-    manner = _average_manner()
-    points, strides, stride = _simulate(manner)
+    points, strides = _simulate(_average_manner())
     phases = 2 * np.pi * strides
     lead = points[:, ANKLES[0], 1] - points[:, ANKLES[1], 1]
     phases += np.angle(lead @ np.exp(-1j * phases))
     series = np.linalg.lstsq(waves(phases), points.reshape(len(points), -1), rcond=None)[0]
-    return Gait(series.reshape(len(series), -1, 3), CADENCE, stride * CADENCE)
+    return Gait(series.reshape(len(series), -1, 3), CADENCE, SPEED)
 
 
 @cache
@@ -87,8 +87,8 @@ def _average_manner() -> Manner:
     return Manner(**{name: float(np.mean([walk[name] for walk in walks])) for name in walks[0]})
 
 
-def _simulate(manner: Manner) -> tuple[np.ndarray, np.ndarray, float]:
-    """Points [T, 19, 3], the strides [T] taken until then, and the length of a stride."""
+def _simulate(manner: Manner) -> tuple[np.ndarray, np.ndarray]:
+    """Points [T, 19, 3], and the strides [T] taken until then."""
     random = np.random.default_rng(0)
     build = draw_build(random, individuality=0)
     motion = walk_straight(build, manner, "nothing", np.arange(0, 20, 0.03), random)
@@ -96,4 +96,4 @@ def _simulate(manner: Manner) -> tuple[np.ndarray, np.ndarray, float]:
     stride = manner.stride * (build.thigh + build.shank) / build.stature
     progress = points[:, HIPS, 1].mean(1)
     points[..., 1] -= progress[:, None]
-    return points, progress / stride, stride
+    return points, progress / stride

@@ -39,6 +39,7 @@ def observe(track: Track) -> Seen:
     pose = standing_pose()[:, 2] * abs(UP)
     hip_height = common_gait().series[0, HIPS[0], 2] * abs(UP)
     leg_length = pose[HIPS[0]] - pose[ANKLES[0]]
+    shoulder_width = np.ptp(standing_pose()[SHOULDERS, 0])
     trunk_length = pose[SHOULDERS[0]] - pose[HIPS[0]]
 
     chest, pelvis = points[:, SHOULDERS].mean(1), points[:, HIPS].mean(1)
@@ -49,9 +50,7 @@ def observe(track: Track) -> Seen:
     thighs, shanks = points[:, KNEES] - points[:, HIPS], points[:, ANKLES] - points[:, KNEES]
     legs = steady((abs(thighs) + abs(shanks)).max(1), 0.3) / leg_length
     drop = steady((thighs + shanks).imag.max(1), 0.3) / leg_length
-    breadth = steady(abs(np.diff(points[:, SHOULDERS]))[:, 0], 0.3) / np.ptp(
-        standing_pose()[SHOULDERS, 0]
-    )
+    breadth = steady(abs(np.diff(points[:, SHOULDERS]))[:, 0], 0.3) / shoulder_width
 
     # Foreshortening only shortens, so the longest part is nearest the truth.
     rough = np.maximum(has_legs * legs, 0.9 * abs(trunk))
@@ -75,11 +74,8 @@ def observe(track: Track) -> Seen:
     sides = np.minimum(pelvis.real, track.picture[0] - pelvis.real)
     clear = has_trunk & (sides > AT_SIDE * sizes)
     # Someone who stays half hidden is followed as they are, for want of anything better.
-    weights = np.where(
-        clear,
-        np.where(has_legs, 1, LEGLESS),
-        np.where(maximum_filter1d(clear, samples(3)), DOUBT, LEGLESS),
-    )
+    passing = ~clear & maximum_filter1d(clear, samples(3))
+    weights = np.select([passing, clear & has_legs], [DOUBT, 1], LEGLESS)
     return Seen(times, points, known, sizes, floor, weights, bent, folded)
 
 
@@ -87,7 +83,7 @@ def steady(values: np.ndarray, seconds: float) -> np.ndarray:
     """The running median of [N, ...], which ignores wrong poses and swapped sides."""
     if np.iscomplexobj(values):
         return steady(values.real, seconds) + 1j * steady(values.imag, seconds)
-    return median_filter(values, samples(seconds), mode="mirror", axes=0)
+    return median_filter(values, samples(seconds), mode="mirror", axes=(0,))
 
 
 def smooth(values: np.ndarray, seconds: float) -> np.ndarray:

@@ -13,8 +13,11 @@ from gaitprivacy.retarget.route import Route, find_route, retime
 from gaitprivacy.skeleton import ANKLES, HIPS, SHOULDERS
 
 # One track does not tell a tall person from a near one, so height can only be drowned. The
-# logarithm of the figure's size is spread evenly this far to each side, on long and short routes.
-SIZE_RANGE = 0.12, 0.2
+# logarithm of the figure's size changes by up to this much.
+SIZE_CHANGE = 0.3
+FROM_FEET = 0.06, 0.18  # the part of it that is about the feet, on long and on short routes
+LONG_AND_SHORT = 0.14, 0.24  # the budget as a share of such routes' lengths
+VEER, MAX_VEER = np.radians(1.5), 0.05  # deviations: of the heading, and in heights at the ends
 CADENCE_NOISE = 0.04
 YAW_NOISE = np.radians(4)
 FLOOR_NOISE = 0.012  # heights; the floor is inferred from the hips, so it depends on proportions
@@ -26,9 +29,7 @@ def rebuild(track: Track, gait: Gait, budget: float, random: Generator) -> Track
     """`budget` is how far the figure may be ahead or behind, in heights."""
     seen = observe(track)
     route = find_route(seen)
-    # The size varies no more than the speed can follow, but always more than adults' heights do.
-    length = route.drifts @ np.diff(route.knots)
-    scale = np.exp(random.uniform(-1, 1) * np.clip(1.5 * budget / max(length, 1e-6), *SIZE_RANGE))
+    scale, swell = _draw_sizes(route, budget, random)
     # A larger figure covers more pixels, or its speed in pixels would give the true size away.
     leads = retime(route, scale * gait.speed, budget, random)
 
@@ -46,10 +47,14 @@ def rebuild(track: Track, gait: Gait, budget: float, random: Generator) -> Track
     posed = act(body, usual, yaws, walking, seen, random)
 
     floor, sizes = route.at(route_time(track.times))
-    floor += sizes * (random.normal(0, FLOOR_NOISE, 2) @ [1, 1j])
-    sizes *= scale
-    points = floor[:, None] + sizes[:, None] * resample(track.times, seen.times, posed)
-    points += _kept_in_view(points, sizes, track.picture[0])[:, None]
+    offsets = resample(track.times, seen.times, posed)
+    middle = offsets[:, HIPS + SHOULDERS].mean(1)
+    centres = _astray(floor, sizes, random) + scale * sizes * middle
+    sizes *= scale * swell
+    # A figure that is ahead would otherwise leave the picture before the person does.
+    margin = np.minimum(MARGIN * sizes, track.picture[0] / 2)
+    centres.real = centres.real.clip(margin, track.picture[0] - margin)
+    points = centres[:, None] + sizes[:, None] * (offsets - middle[:, None])
     pixels = np.stack([points.real, points.imag], axis=2)
     return replace(
         track,
@@ -85,8 +90,21 @@ def blend(track: Track, figure: Track, strength: float) -> Track:
     )
 
 
-def _kept_in_view(points: np.ndarray, sizes: np.ndarray, width: int) -> np.ndarray:
-    """[T] pixels to the right. A figure that is ahead would leave before the person does."""
-    middle = points[:, HIPS + SHOULDERS].real.mean(1)
-    margin = np.minimum(MARGIN * sizes, width / 2)
-    return middle.clip(margin, width - margin) - middle
+def _draw_sizes(route: Route, budget: float, random: Generator) -> tuple[float, float]:
+    """Two factors: one about the feet, and one about the trunk's centre.
+
+    The first makes a person of another height, who leaves no trace of the true one, but it moves
+    the trunk and uses up the budget. The second is free, and hides only the size itself.
+    """
+    length = route.drifts @ np.diff(route.knots)
+    from_feet = np.interp(budget / max(length, 1e-6), LONG_AND_SHORT, FROM_FEET)
+    scale, swell = np.exp(random.uniform(-1, 1, 2) * [from_feet, SIZE_CHANGE - from_feet])
+    return scale, swell
+
+
+def _astray(floor: np.ndarray, sizes: np.ndarray, random: Generator) -> np.ndarray:
+    """The route [T], slightly turned and shifted: people keep to a lane of their own."""
+    spokes = floor - floor.mean()
+    veer = min(VEER, MAX_VEER / max((abs(spokes) / sizes).max(), 1e-6))
+    shift = random.normal(0, FLOOR_NOISE, 2) @ [1, 1j]
+    return floor + 1j * random.normal(0, veer) * spokes + shift * sizes

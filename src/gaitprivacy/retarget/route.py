@@ -18,7 +18,8 @@ DISTANCE = 4  # heights from the camera, as a guess that turns growth into speed
 SLOWEST = 0.15  # heights a second; anything slower is standing
 LEAST_TRAVEL = 0.3  # heights; anything less is shifting one's weight
 FALL_TRAVEL = 0.5  # heights that the feet may slide, on top of that, in a fall
-SPEED_SPREAD = 0.05  # of the logarithm of the new speed about the common one
+SPEED_SPREAD = 0.02  # of the logarithm of the new speed about the common one
+THRIFT = 2.5  # using the whole budget is less likely by e to this power than using none
 MAX_FACTOR = 2.0
 
 
@@ -87,14 +88,15 @@ def retime(route: Route, speed: float, budget: float, random: Generator) -> np.n
 
 
 def _draw_factor(wanted: float, freedom: float, random: Generator) -> float:
-    """A factor within 1 ± `freedom`, from a Cauchy distribution of its logarithm about `wanted`.
+    """A factor within 1 ± `freedom`, which is most likely to be `wanted` if that is in reach.
 
-    Where `wanted` is out of reach, its long tails spread the speed over all that is in reach.
-    Going to the nearest end instead would shift everyone alike, and hide nothing.
+    If it is not, the Cauchy distribution's long tails spread the speed over what is. Going to the
+    nearest end instead would shift everyone alike, and cost the whole budget to hide nothing.
     """
-    reach = np.clip([1 - freedom, 1 + freedom], 1 / MAX_FACTOR, MAX_FACTOR)
-    low, high = np.arctan(np.log(reach / wanted) / SPEED_SPREAD)
-    return wanted * np.exp(SPEED_SPREAD * np.tan(random.uniform(low, high)))
+    factors = np.geomspace(max(1 - freedom, 1 / MAX_FACTOR), min(1 + freedom, MAX_FACTOR), 1000)
+    odds = np.exp(-THRIFT * abs(factors - 1) / max(freedom, 1e-9))
+    odds /= 1 + (np.log(factors / wanted) / SPEED_SPREAD) ** 2
+    return random.choice(factors, p=odds / odds.sum())
 
 
 def _corners(seen: Seen) -> list[int]:
