@@ -105,8 +105,8 @@ def test_shuffled_joints(monkeypatch):
     run(["poses"])  # the originals' stay whole
     detect, random = PoseDetector.__call__, np.random.default_rng(0)
 
-    def garble(detector, images):
-        found = detect(detector, images)
+    def garble(detector, *arguments):
+        found = detect(detector, *arguments)
         joints = np.stack([random.permutation(pose) for pose in found.joints])
         return replace(found, joints=joints)
 

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -118,3 +119,22 @@ print(AUTOINSTALL, ONLINE, sys.modules["openvino_telemetry"])
     )
     assert done.stdout.strip() == "False False None", done.stderr
     assert not list((tmp_path / "home").iterdir())
+
+
+def test_a_window_finds_the_same_people_and_one_who_enters_elsewhere(shared):
+    room = Video(Source(str(shared / "data/colour/one-by-one-person-detection.mp4"), 100, 131))
+    frames = [cv2.copyMakeBorder(image, 100, 100, 700, 0, cv2.BORDER_CONSTANT) for image in room]
+    for image in frames[21:]:
+        image[100:-100, 20:320] = image[100:-100, 1030:1330]
+    weights = str(shared / "weights/yolo11n-pose.pt")
+    whole, quick = (
+        PoseDetector(Yolo(weights=weights, window=w), Hardware()) for w in (False, True)
+    )
+    theirs, ours = whole(frames), quick(frames)
+    assert np.bincount(ours.frame).tolist() == [1] * 21 + [2] * 11
+    assert ours.windows[0].left > 200
+    distances = np.linalg.norm(ours.joints[:16, :, :2] - theirs.joints[:16, :, :2], axis=2)
+    assert distances.mean() < 0.01 * np.ptp(theirs.box[0, 1::2])
+    wider = [ours.windows[0]._replace(left=ours.windows[0].left - 64)]
+    assert quick(frames[:16], wider).windows == wider
+    assert quick(frames[16:], wider).windows != wider

@@ -31,10 +31,12 @@ ROUNDS = 3
 CORES = len(os.sched_getaffinity(0))
 
 
-def ours(weights, imgsz, precision, folder):
+def ours(weights, imgsz, precision, folder, window=True):
     """All that the poses stage does for a clip: decode, detect, track, choose and write."""
     detector = PoseDetector(
-        Yolo(weights=weights, imgsz=imgsz, precision=precision), Hardware(CORES), folder
+        Yolo(weights=weights, imgsz=imgsz, precision=precision, window=window),
+        Hardware(CORES),
+        folder,
     )
 
     def run(video):
@@ -91,7 +93,8 @@ def main(weights, imgsz, videos, folder):
         "ultralytics predict, as installed": theirs(weights, imgsz),
         "ultralytics, batches of 16, all cores": theirs(weights, imgsz, CORES, batch=16),
         "ultralytics, OpenVINO export": exported(weights, imgsz, videos[0], folder),
-        "gaitprivacy, float32": ours(weights, imgsz, "float32", folder),
+        "gaitprivacy, float32, whole frames": ours(weights, imgsz, "float32", folder, False),
+        "gaitprivacy, whole frames": ours(weights, imgsz, "auto", folder, False),
         "gaitprivacy": ours(weights, imgsz, "auto", folder),
     }
     frames = sum(len(Video(Source(video))) for video in videos)

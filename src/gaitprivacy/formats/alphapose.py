@@ -53,7 +53,7 @@ def read_alphapose(path: str | Path, fps: float) -> Poses:
         box=boxes,
         score=joints[..., 2].mean(1).clip(0, 1),  # AlphaPose's own score reaches about 3
         joints=joints,
-        video=VideoInfo(width, height, times),
+        video=VideoInfo(width, height, times, is_sized=False),
         extractor="AlphaPose",
     )
 

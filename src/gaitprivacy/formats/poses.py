@@ -1,5 +1,6 @@
 """Pose files: one row for each person detected in each frame of a clip."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +35,7 @@ class Poses:
     doubt: str = ""  # why the choice of walker deserves a look
     problem: str = ""  # why an anonymized clip cannot be paired with its original
     scale: float = 1.0  # pixels of the original for each of this clip's
+    windows: Sequence[Sequence[int]] = ()  # what the detector searched in each batch of frames
 
     def walker_rows(self) -> np.ndarray:
         """[frames] the walker's row in each frame, or -1."""
@@ -53,7 +55,9 @@ def write_poses(path: Path, poses: Poses) -> None:
         "score": poses.score.astype(np.float32),
         **dict(zip(JOINT_COLUMNS, joints.T, strict=True)),
     }
-    facts = {name: getattr(poses, name) for name in ("extractor", "doubt", "problem", "scale")}
+    facts = {
+        name: getattr(poses, name) for name in ("extractor", "doubt", "problem", "scale", "windows")
+    }
     write_clip_table(path, columns, FORMAT_VERSION, poses.video, **facts)
 
 

@@ -2,12 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from tqdm import tqdm
@@ -23,13 +20,13 @@ from gaitprivacy.formats.poses import Poses
 from gaitprivacy.hardware import Hardware
 from gaitprivacy.oneoff.settings import choose
 from gaitprivacy.people import merge_detections
+from gaitprivacy.prefetch import ahead
 from gaitprivacy.study.model import StudySettings
 from gaitprivacy.video.reader import Video
 from gaitprivacy.video.source import Source
 from gaitprivacy.video.writer import CONTAINERS, write_video
 from gaitprivacy.yolo.settings import Yolo
 
-T = TypeVar("T")
 CHUNK_BYTES = 200_000_000  # of frames, for a background to be taken from
 
 
@@ -50,7 +47,7 @@ def anonymize_video(
     for file in map(Path, files):
         if not file.exists():
             fetch_weights(file, mirror)
-    footage = Footage(video, _ahead(surveyed), Setup(hardware, fitted))
+    footage = Footage(video, ahead(surveyed), Setup(hardware, fitted))
     bar = tqdm(method.anonymize(footage), "anonymizing", len(video), unit="frame", disable=None)
     with bar, atomic(target) as path:
         write_video(path, bar, video.times, CONTAINERS[target.suffix.lower()])
@@ -90,13 +87,3 @@ def _sightings(video: Video, settings: StudySettings, hardware: Hardware) -> Sig
         else:
             masks = subtract_background(chunk, poses, method.threshold)
         yield from zip(chunk, merge_detections(poses, masks), strict=True)
-
-
-def _ahead(items: Iterable[T]) -> Iterator[T]:
-    """Makes each item in another thread, while the one before it is used."""
-    source = iter(items)
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, source, None)
-        while (item := coming.result()) is not None:
-            coming = pool.submit(next, source, None)
-            yield item

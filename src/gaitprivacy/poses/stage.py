@@ -11,9 +11,10 @@ from gaitprivacy.clips import ORIGINAL
 from gaitprivacy.formats.poses import Poses, read_poses, write_poses
 from gaitprivacy.progress import stale_clips
 from gaitprivacy.tracking import track
-from gaitprivacy.video.reader import Video
+from gaitprivacy.video.reader import Video, same_shape
 from gaitprivacy.walker import follow_walker, recorded_walker
 from gaitprivacy.yolo.detector import PoseDetector
+from gaitprivacy.yolo.windows import Window
 
 if TYPE_CHECKING:
     from gaitprivacy.hardware import Hardware
@@ -28,16 +29,29 @@ def run(task: PosesTask, hardware: Hardware) -> None:
         else:
             original = read_poses(layout.poses(ORIGINAL, clip))
             video = Video(task.domain.source(clip, original.video.span))
-            poses = follow_walker(extract(video, detector), original, bool(task.domain.pattern))
+            poses = follow_walker(
+                extract(video, detector, original), original, bool(task.domain.pattern)
+            )
         with output.write() as path:
             write_poses(path, poses)
 
 
-def extract(video: Video, detector: PoseDetector) -> Poses:
+def extract(video: Video, detector: PoseDetector, original: Poses | None = None) -> Poses:
     """Everyone in the video, tracked, with no walker chosen yet."""
-    found = detector(video)
+    is_alike = original is not None and same_shape(original.video.size, video.info.size)
+    found = detector(
+        video, [Window(*own) for own in original.windows] if original and is_alike else ()
+    )
     tracks = track(found.frame, found.box, video.times)
     nobody = np.zeros(len(tracks), bool)
     return Poses(
-        found.frame, tracks, nobody, found.box, found.score, found.joints, video.info, detector.name
+        found.frame,
+        tracks,
+        nobody,
+        found.box,
+        found.score,
+        found.joints,
+        video.info,
+        detector.name,
+        windows=found.windows,
     )

@@ -1,7 +1,7 @@
 """Finds people in a stream of frames, with their poses or their masks."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -18,10 +18,12 @@ from gaitprivacy.files import sha256
 from gaitprivacy.formats.masks import Mask
 from gaitprivacy.hardware import Hardware
 from gaitprivacy.limits import MAX_PEOPLE
+from gaitprivacy.prefetch import ahead
 from gaitprivacy.yolo.engines import Engine, OpenVinoEngine, TorchEngine
-from gaitprivacy.yolo.letterbox import Letterbox
+from gaitprivacy.yolo.letterbox import STRIDE, Letterbox
 from gaitprivacy.yolo.network import PatchBranch, Trunk, load_network, patches
 from gaitprivacy.yolo.settings import Yolo
+from gaitprivacy.yolo.windows import MIN_INPUT, Window, choose_window
 
 BATCH = 16
 NMS_OVERLAP = 0.7  # ultralytics' default
@@ -39,6 +41,7 @@ class _Found:
     values: Tensor  # [K, 51] keypoint offsets or [K, 32] mask coefficients
     prototypes: Tensor  # [B, H/4, W/4, 32]; meaningful for masks only
     letterbox: Letterbox
+    window: Window
 
 
 class _Detector:
@@ -60,26 +63,50 @@ class _Detector:
             if device.type == "cpu"
             else TorchEngine(trunk, device, exact)
         )
+        self.threads, self.windowed = hardware.threads, settings.window and device.type == "cpu"
         self.name = f"{settings.file.name} (sha256 {weights}), {self.engine.name}"
         # The engine owns the cores; idle PyTorch and OpenCV threads would spin on them.
         torch.set_num_threads(1)
         cv2.setNumThreads(1)
 
-    def _find(self, images: Iterable[np.ndarray]) -> Iterator[_Found]:
-        stream, first_frame = iter(images), 0
+    def _find(self, images: Iterable[np.ndarray], preferred: Sequence[Window]) -> Iterator[_Found]:
+        batches = self._fitted(images)
+        for number, (batch, letterbox) in enumerate(
+            ahead(batches) if self.threads > 1 else batches
+        ):
+            blank, window = letterbox.is_blank(batch), Window(0, 0, *batch.shape[2:0:-1])
+            if self.windowed and max(window) >= MIN_INPUT and len(batch) > 2:
+                first = self._find_in_batch(batch[:1], blank[:1], letterbox, 0, window)
+                people = first.box * np.tile(letterbox.gain, 2) + np.tile(letterbox.corner, 2)
+                window = choose_window(batch, people, (*preferred[number : number + 1], None)[0])
+            if window.right == 0:  # one cell of it, so that there is a result of the usual kind
+                batch, blank = batch[:1, :STRIDE, :STRIDE], np.ones(1, bool)
+            else:
+                batch = batch[:, window.top : window.bottom, window.left : window.right]
+            part = letterbox.within(window.left, window.top)
+            yield self._find_in_batch(batch, blank, part, number * BATCH, window)
+
+    def _fitted(self, images: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, Letterbox]]:
+        stream = iter(images)
         while batch := list(islice(stream, BATCH)):
             letterbox = Letterbox(batch[0].shape[1], batch[0].shape[0], self.settings.imgsz)
-            yield self._find_in_batch(letterbox.fit(batch), letterbox, first_frame)
-            first_frame += len(batch)
+            yield letterbox.fit(batch), letterbox
 
     @torch.no_grad()
-    def _find_in_batch(self, batch: np.ndarray, letterbox: Letterbox, first_frame: int) -> _Found:
+    def _find_in_batch(
+        self,
+        batch: np.ndarray,
+        blank: np.ndarray,
+        letterbox: Letterbox,
+        first_frame: int,
+        window: Window,
+    ) -> _Found:
         logits, *maps = self.engine(batch)
         # NaN passes no threshold, so it would look like a picture with nobody in it.
         if not logits.isfinite().all():
             raise AuditError(f"{self.name} gave non-finite scores. Try `precision: float32`.")
         # Models may see a person at the edge of the padding even when a frame is blank.
-        logits[torch.from_numpy(letterbox.is_blank(batch))] = -torch.inf
+        logits[torch.from_numpy(blank)] = -torch.inf
         levels = logits.split([m.shape[1] * m.shape[2] for m in maps[: len(self.strides)]], 1)
         found = [self._candidates(i, level, maps[i]) for i, level in enumerate(levels)]
         image, box, score, cell, values = (torch.cat(part) for part in zip(*found, strict=True))
@@ -103,6 +130,7 @@ class _Detector:
             values=values[kept],
             prototypes=maps[-1],
             letterbox=letterbox,
+            window=window,
         )
 
     def _candidates(self, level: int, logits: Tensor, features: Tensor) -> tuple[Tensor, ...]:
@@ -125,21 +153,27 @@ class Detections:
     box: np.ndarray  # [N, 4]
     score: np.ndarray  # [N]
     joints: np.ndarray  # [N, 17, 3] x, y, confidence
+    windows: list[Window]  # that were searched, one for each batch
 
 
 class PoseDetector(_Detector):
     head = "Pose"
 
-    def __call__(self, images: Iterable[np.ndarray]) -> Detections:
-        """Everyone in one or more BGR frames of equal size."""
-        parts = []
-        for found in self._find(images):
+    def __call__(self, images: Iterable[np.ndarray], windows: Sequence[Window] = ()) -> Detections:
+        """Everyone in one or more BGR frames of equal size.
+
+        The original's `windows` are kept where they suffice: another would move the keypoints.
+        """
+        parts, searched = [], []
+        for found in self._find(images, windows):
+            searched.append(found.window)
             values = found.values.unflatten(1, (-1, 3)).cpu()
             cell = found.cell[:, None]
             points = (values[..., :2].numpy() * 2 + cell[..., :2]) * cell[..., 2:]
             joints = np.dstack([found.letterbox.to_frame(points), values[..., 2].sigmoid().numpy()])
             parts.append((found.first_frame + found.image, found.box, found.score, joints))
-        return Detections(*(np.concatenate(part) for part in zip(*parts, strict=True)))
+        frame, box, score, joints = map(np.concatenate, zip(*parts, strict=True))
+        return Detections(frame, box, score, joints, searched)
 
 
 class MaskDetector(_Detector):
@@ -147,7 +181,9 @@ class MaskDetector(_Detector):
 
     def __call__(self, images: Iterable[np.ndarray]) -> list[Mask]:
         """Everyone in BGR frames of equal size, whatever other class scores higher there."""
-        return [self._mask(found, i) for found in self._find(images) for i in range(len(found.box))]
+        return [
+            self._mask(found, i) for found in self._find(images, ()) for i in range(len(found.box))
+        ]
 
     def _mask(self, found: _Found, index: int) -> Mask:
         image, box, letterbox = int(found.image[index]), found.box[index], found.letterbox
@@ -155,7 +191,7 @@ class MaskDetector(_Detector):
         left, top = math.floor(box[0]), math.floor(box[1])
         size = math.ceil(box[2]) - left, math.ceil(box[3]) - top
         # Sample the logits at the centres of the box's own pixels; nothing else is enlarged.
-        shrink = logits.shape[1] / (letterbox.size[0] + letterbox.padding[0])
+        shrink = logits.shape[1] / (found.window.right - found.window.left)
         step = letterbox.gain * shrink
         origin = (np.array([left, top]) + 0.5) * step + letterbox.corner * shrink - 0.5
         enlarged = cv2.warpAffine(

@@ -1,8 +1,9 @@
 """Runs the trunk on the hardware at hand: OpenVINO on a CPU, PyTorch on a GPU."""
 
 import warnings
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -13,12 +14,14 @@ from gaitprivacy.files import locked, sha256
 from gaitprivacy.yolo.network import Trunk
 from gaitprivacy.yolo.offline import import_openvino, ultralytics
 
+MAX_SHAPES = 10  # that stay compiled
+
 
 class Engine(Protocol):
     name: str
 
     def __call__(self, images: np.ndarray) -> list[Tensor]:
-        """What `Trunk` returns for the images. The next call may overwrite it."""
+        """What `Trunk` returns for the images."""
 
 
 class TorchEngine:
@@ -30,6 +33,12 @@ class TorchEngine:
 
     def __call__(self, images: np.ndarray) -> list[Tensor]:
         return list(self.trunk(torch.from_numpy(images).to(self.device)))
+
+
+class _Compiled(NamedTuple):
+    model: Any
+    outputs: list[Any]
+    requests: list[Any]
 
 
 class OpenVinoEngine:
@@ -50,52 +59,53 @@ class OpenVinoEngine:
             "ENABLE_CPU_PINNING": False,  # other jobs share the machine
             "ENABLE_HYPER_THREADING": True,
         }
-        self.shape: tuple[int, ...] = ()
-        self.requests: list[Any] = []
-        self.outputs: list[np.ndarray] = []
+        self.compiled: dict[tuple[int, ...], _Compiled] = {}  # by shape, the latest last
 
     def __call__(self, images: np.ndarray) -> list[Tensor]:
-        if images.shape[1:] != self.shape or len(images) > len(self.requests):
-            self._prepare(images)
-        requests = self.requests[: len(images)]
-        for request, image in zip(requests, images, strict=True):
-            request.start_async(image[None], share_inputs=True)
-        for request in requests:
-            request.wait()
-        return [torch.from_numpy(output[: len(images)]) for output in self.outputs]
-
-    def _prepare(self, images: np.ndarray) -> None:
-        """Makes one request for each image, writing straight into the rows of the outputs."""
-        if images.shape[1:] != self.shape:
-            self.shape = images.shape[1:]
-            model = self.core.read_model(self._convert(images[:1]))
-            self.model = self.core.compile_model(model, "CPU", self.options)
-        self.outputs = [
-            np.empty((len(images), *list(port.shape)[1:]), np.float32)
-            for port in self.model.outputs
+        shape = images.shape[1:]
+        compiled = self.compiled.pop(shape, None) or self._compile(shape)
+        self.compiled[shape] = compiled
+        if len(self.compiled) > MAX_SHAPES:
+            del self.compiled[next(iter(self.compiled))]
+        outputs = [
+            np.empty((len(images), *list(port.shape)[1:]), np.float32) for port in compiled.outputs
         ]
-        self.requests = [self.model.create_infer_request() for _ in images]
-        for row, request in enumerate(self.requests):
-            for index, output in enumerate(self.outputs):
+        while len(compiled.requests) < len(images):
+            compiled.requests.append(compiled.model.create_infer_request())
+        requests = compiled.requests[: len(images)]
+        for row, request in enumerate(requests):
+            for index, output in enumerate(outputs):  # each writes straight into its row
                 tensor = self.openvino.Tensor(output[row : row + 1], shared_memory=True)
                 request.set_output_tensor(index, tensor)
+            request.start_async(np.ascontiguousarray(images[row : row + 1]), share_inputs=True)
+        for request in requests:
+            request.wait()
+        return [torch.from_numpy(output) for output in outputs]
 
-    def _convert(self, image: np.ndarray) -> Path:
-        """The file of the trunk for this image size. Converting takes seconds, so jobs share it.
+    def _compile(self, shape: tuple[int, ...]) -> _Compiled:
+        """For one shape, which runs a quarter faster than a model for any."""
+        model = self._converted.clone()
+        model.reshape([1, *shape])
+        compiled = self.core.compile_model(model, "CPU", self.options)
+        return _Compiled(compiled, compiled.outputs, [])
+
+    @cached_property
+    def _converted(self) -> Any:
+        """Converting takes seconds, so jobs share the file.
 
         Even the job that converts it reads the file: the model in memory rounds differently.
         """
         versions = f"{self.openvino.__version__.split('-')[0]}-{ultralytics.__version__}"
-        code = sha256(Path(__file__).with_name("network.py"))[:12]
-        folder = self.cache / f"{image.shape[2]}x{image.shape[1]}-{versions}-{code}"
+        folder = self.cache / f"{versions}-{sha256(Path(__file__).with_name('network.py'))[:12]}"
         graph = FolderEntry(str(folder / "trunk.xml"), "")
         with locked(folder / ".lock"):  # another job may be doing the same
             if not graph.is_fresh():
-                with warnings.catch_warnings(action="ignore"):  # tracing warns of fixed shapes
+                example = torch.zeros(1, 64, 96, 3, dtype=torch.uint8)
+                with warnings.catch_warnings(action="ignore"):  # tracing warns of fixed values
                     model = self.openvino.convert_model(
-                        self.trunk, example_input=torch.from_numpy(image), input=[list(image.shape)]
+                        self.trunk, example_input=example, input=[[1, -1, -1, 3]]
                     )
                 with graph.write() as path:
                     self.openvino.serialize(model, folder / "new.xml", folder / "trunk.bin")
                     (folder / "new.xml").replace(path)
-        return Path(graph.path)
+            return self.core.read_model(graph.path)

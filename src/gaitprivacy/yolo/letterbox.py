@@ -1,5 +1,7 @@
 """Fits a frame to the network's input as ultralytics' `predict` does, and maps results back."""
 
+from copy import copy
+
 import cv2
 import numpy as np
 
@@ -27,12 +29,22 @@ class Letterbox:
             slot[top : top + height, left : left + width] = cv2.cvtColor(resized, cv2.COLOR_BGR2RGB)
         return batch
 
+    def within(self, left: int, top: int) -> "Letterbox":
+        """For results from a part of the input that starts there."""
+        part = copy(self)
+        part.corner = self.corner - [left, top]
+        return part
+
     def is_blank(self, batch: np.ndarray) -> np.ndarray:
         """[B] whether each fitted frame is all of one colour."""
         (width, height), (left, top) = self.size, self.corner
         frames = batch[:, top : top + height, left : left + width]
-        return np.array([cv2.meanStdDev(frame)[1].max() < 0.5 for frame in frames])
+        return np.array([_is_flat(frame[::16]) and _is_flat(frame) for frame in frames])
 
     def to_frame(self, points: np.ndarray) -> np.ndarray:
         """Input pixels [..., 2] → frame pixels, kept within the frame."""
         return ((points - self.corner) / self.gain).clip(0, self.frame_size)
+
+
+def _is_flat(image: np.ndarray) -> bool:
+    return bool(cv2.meanStdDev(image)[1].max() < 0.5)

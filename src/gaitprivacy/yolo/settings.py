@@ -22,6 +22,10 @@ class Yolo(Settings):
     precision: Literal["auto", "float32"] = "auto"
     """`auto` takes float16 on a GPU, and bfloat16 on a CPU that has it."""
 
+    window: bool = True
+    """On a CPU, a large input is searched whole in every 16th frame, and otherwise only around
+    its people and whatever changes."""
+
     @property
     def is_official(self) -> bool:
         return bool(OFFICIAL_NAME.fullmatch(self.weights)) and not Path(self.weights).exists()
