@@ -266,3 +266,13 @@ def test_a_checkpoint_of_this_product_needs_the_size_that_it_was_trained_with():
     with pytest.raises(ValueError, match="Give the `size`"):
         GPGaitPlusPlus(**start)
     assert GPGaitPlusPlus(**start, size="small").mirror
+
+
+@pytest.mark.parametrize("name", ["resume.pt", "000003.safetensors"])
+def test_damage_to_an_unfinished_training_makes_it_start_anew(name):
+    model = tiny(GPGaitPlusPlus, checkpoint_every=3)
+    model.train(training_set("model"), CPU)
+    whole = [Path(layout.checkpoint("model", i)).read_bytes() for i in (3, 6)]
+    Path("model", name).write_bytes(Path("model", name).read_bytes()[:-50])
+    model.train(training_set("model"), CPU)
+    assert [Path(layout.checkpoint("model", i)).read_bytes() for i in (3, 6)] == whole

@@ -17,6 +17,7 @@ OUTLINE_MARGIN = 0.04
 BOX_MARGIN = 0.08
 HEAD_RADIUS = 0.11
 
+GREY = 128  # for people whom a generator found and did not replace
 SOLID = NEUTRAL.solid()
 
 

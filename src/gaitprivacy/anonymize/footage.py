@@ -10,7 +10,7 @@ import numpy as np
 
 from gaitprivacy.anonymize.base import Setup
 from gaitprivacy.anonymize.stretches import Stretch
-from gaitprivacy.cover import Region, cover, covered
+from gaitprivacy.cover import GREY, Region, cover, covered
 from gaitprivacy.people import Person
 from gaitprivacy.silhouettes import Silhouettes
 from gaitprivacy.video.reader import Video
@@ -60,7 +60,8 @@ class Footage:
             if fail_closed:
                 left = (covered(people, "body", image.shape) > 0) & (replaced == 0)
                 result = cv2.copyTo(stretch.scene, left.view(np.uint8), result.copy())
-                self.counts["erased_frames"] += any(_is_missed(p, replaced) for p in people)
+                missed = (_is_missed(person, result, replaced) for person in people)
+                self.counts["erased_frames"] += any(missed)
             yield result
 
     def _frames(self, region: Region) -> Iterator[tuple[Stretch, int, np.ndarray]]:
@@ -76,8 +77,7 @@ class Footage:
                 yield stretch, frame, image
 
 
-def _is_missed(person: Person, replaced: np.ndarray) -> bool:
+def _is_missed(person: Person, result: np.ndarray, replaced: np.ndarray) -> bool:
     window, pixels = cover(person, "body", replaced.shape)
-    return (
-        not person.doubt and (replaced[window] > 0)[pixels > 0].sum() < MIN_PAINTED * pixels.sum()
-    )
+    painted = (replaced[window] > 0) & (result[window] != GREY).any(2)
+    return not person.doubt and painted[pixels > 0].sum() < MIN_PAINTED * pixels.sum()

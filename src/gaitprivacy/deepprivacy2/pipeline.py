@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gaitprivacy.cover import OUTLINE_MARGIN
+from gaitprivacy.cover import GREY, OUTLINE_MARGIN
 from gaitprivacy.deepprivacy2 import published, weights
 from gaitprivacy.deepprivacy2.detect import Body, View, find_masks, find_surfaces, match
 from gaitprivacy.deepprivacy2.generator import Generator
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     from gaitprivacy.anonymize.deepprivacy2 import DeepPrivacy2
     from gaitprivacy.hardware import Hardware
     from gaitprivacy.people import Person
-
-GREY = 128
 
 
 class Networks(NamedTuple):

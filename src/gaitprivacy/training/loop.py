@@ -1,8 +1,10 @@
 """The training loop. Killed at any moment, it resumes from its last checkpoint."""
 
 import logging
+import zipfile
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -14,7 +16,7 @@ from torch import Tensor, nn
 
 from gaitprivacy import layout
 from gaitprivacy.errors import AuditError
-from gaitprivacy.files import atomic
+from gaitprivacy.files import atomic, sha256
 from gaitprivacy.progress import progress
 from gaitprivacy.training.schedule import Schedule
 
@@ -34,12 +36,11 @@ def train(
 ) -> list[dict[str, Any]]:
     """Minimises the sum of the terms that `losses` gives for a batch; returns their curves."""
     resume = Path(folder, "resume.pt")
-    done, history = 0, []
-    if resume.exists():
-        state = torch.load(resume, "cpu", weights_only=True)
+    done, history, checksums = 0, [], {}
+    if state := _intact_state(resume):
         network.load_state_dict(state["network"])
         optimizer.load_state_dict(state["optimizer"])
-        done, history = state["iteration"], state["history"]
+        done, history, checksums = state["iteration"], state["history"], state["checksums"]
         log.info("resuming after iteration %d", done)
     if schedule.steps == 0:
         _save_weights(network, folder, 0)
@@ -64,11 +65,29 @@ def train(
             recent.clear()
         if iteration in checkpoints:
             _save_weights(network, folder, iteration)
+            saved = Path(layout.checkpoint(folder, iteration))
+            checksums[saved.name] = sha256(saved)
             state = {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
             with atomic(resume) as path:
-                torch.save(state | {"iteration": iteration, "history": history}, path)
+                torch.save(
+                    state | {"iteration": iteration, "history": history, "checksums": checksums},
+                    path,
+                )
             log.info("checkpoint at iteration %d", iteration)
     return history
+
+
+def _intact_state(resume: Path) -> dict[str, Any]:
+    """Empty if there is none, or if it or a checkpoint is damaged: training then starts anew."""
+    if not resume.exists():
+        return {}
+    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(resume) as archive:
+        if archive.testzip() is None:
+            state = torch.load(resume, "cpu", weights_only=True)
+            if all(sha256(resume.with_name(n)) == own for n, own in state["checksums"].items()):
+                return state
+    log.warning("%s holds a damaged file, so training starts anew", resume.parent)
+    return {}
 
 
 def _update(
