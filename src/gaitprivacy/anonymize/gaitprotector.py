@@ -32,6 +32,8 @@ class GaitProtector(AgainstSurrogates):
     """How many of them are inverted and replayed. With 0, only the VAE is used."""
     step: PositiveFloat = 0.1
     """Adam's rate on the latents."""
+    precision: Literal["auto", "float32"] = "auto"
+    """`auto` runs the prior in bfloat16 where the hardware has it."""
 
     @model_validator(mode="after")
     def _can_run(self) -> Self:

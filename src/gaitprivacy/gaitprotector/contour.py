@@ -35,7 +35,8 @@ def descend(settings: ContourPGD, piece: Piece, random: Generator, setup: Setup)
         window = piece.windows[iteration % len(piece.windows)]
         seen = values[window].clone().requires_grad_()
         (gradient,) = torch.autograd.grad(objective(seen, window), seen)
-        velocity[window] = MOMENTUM * velocity[window] + F.normalize(gradient, 1, (0, 1, 2))
+        gradient /= gradient.abs().sum().clamp(min=1e-12)
+        velocity[window] = MOMENTUM * velocity[window] + gradient
         moved = values[window] - settings.step * band[window] * velocity[window].sign()
         values[window] = moved.clamp(-0.5, 0.5)
     return values

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
     BeforeValidator,
@@ -65,12 +65,17 @@ class AgainstSurrogates(Reshape):
     """The most frames that are seen at once. A piece is up to eight windows."""
     impersonation: NonNegativeFloat = 1
     """The weight of nearing the target."""
-    obfuscation: NonNegativeFloat = 0.5
-    """The weight of leaving the source."""
+    obfuscation: NonNegativeFloat = 1.5
+    """The weight of leaving the source. With `targets: gallery` it is 0.5 unless given."""
     overlap: Share = 0.8
     """The IoU with the source below which the loss pulls back."""
-    precision: Literal["auto", "float32"] = "auto"
-    """`auto` takes bfloat16 where the hardware has it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suit_the_targets(cls, given: Any) -> Any:
+        """Nearing a real person already leaves the source; nearing a simulated one does less so."""
+        gallery = isinstance(given, dict) and given.get("targets") == "gallery"
+        return {"obfuscation": 0.5} | given if gallery else given
 
     @model_validator(mode="after")
     def _has_an_aim(self) -> Self:

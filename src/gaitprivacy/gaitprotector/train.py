@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -46,7 +47,7 @@ def train_prior(
     networks = nn.ModuleDict({"vae": vae, "denoiser": denoiser})
     networks.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     # The video model's noise levels, so that `depth` means the same for both priors.
-    scheduler = DDIMScheduler(
+    scheduler: Any = DDIMScheduler(
         beta_start=0.00085,
         beta_end=0.012,
         beta_schedule="scaled_linear",

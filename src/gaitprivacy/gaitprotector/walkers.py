@@ -12,7 +12,7 @@ from gaitprivacy.simulate.body import Build, Manner, draw_build, draw_manner
 from gaitprivacy.simulate.gait import Carrying, walk_straight
 from gaitprivacy.skeleton import HIPS, SHOULDERS
 
-_LOADS: list[Carrying] = ["nothing"] * 5 + ["light", "heavy"]
+_LOADS: tuple[Carrying, ...] = ("nothing",) * 5 + ("light", "heavy")
 
 
 @dataclass(frozen=True)
