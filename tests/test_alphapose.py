@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gaitprivacy.errors import AuditError
-from gaitprivacy.formats.alphapose import read_alphapose
+from gaitprivacy.foreign.alphapose import read_alphapose
 from gaitprivacy.walks import usable_rows
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gaitprivacy.errors import AuditError
-from gaitprivacy.pickles import read_plain
+from gaitprivacy.foreign.pickles import read_plain
 
 CUBE = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
 ARRAYS = [CUBE, CUBE.T, CUBE.transpose(1, 0, 2), CUBE[:, ::2], CUBE[:0], CUBE > 3, np.array(["é"])]

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
+from gaitprivacy.datasets.gist import HEADING, PATH_LENGTH, PATH_MIDDLE, PICTURE, convert_gist
 from gaitprivacy.errors import AuditError
 from gaitprivacy.formats.poses import read_poses
-from gaitprivacy.gist import HEADING, PATH_LENGTH, PATH_MIDDLE, PICTURE, convert_gist
 from gaitprivacy.simulate.body import draw_build, draw_manner
 from gaitprivacy.simulate.camera import fit_camera
 from gaitprivacy.simulate.gait import walk_straight

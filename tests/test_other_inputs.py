@@ -3,19 +3,21 @@
 import pickle
 import shutil
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 from builders import save_study, split
+from safetensors.numpy import load_file
 
 from gaitprivacy.datasets.casia_c import prepare_casia_c
 from gaitprivacy.datasets.scoliosis1k import prepare_scoliosis1k
 from gaitprivacy.errors import AuditError
 from gaitprivacy.foreign.export import export_study
 from gaitprivacy.forget import forget_subject
-from gaitprivacy.formats.poses import write_poses
+from gaitprivacy.formats.poses import read_poses, write_poses
 from gaitprivacy.simulate.settings import Cohort
 from gaitprivacy.simulate.stage import film, true_poses
 from gaitprivacy.simulate.walk import simulate_walk
@@ -218,3 +220,23 @@ def test_scoliosis1k_is_cut_into_halves(here):
         ("positive", 0, 14),
         ("positive", 15, 30),
     ]
+
+
+def test_probes_at_another_frame_rate_are_recognized_as_well(data, here):
+    """At half the rate, a network would see everyone walk twice as fast."""
+    shutil.copytree(data / "poses", "poses")
+    network = {"model": "gaittr", "size": "small", "iterations": 20, "frames": 8}
+    study = POSES | {"anonymizers": {}, "recognizers": {"net": network}}
+
+    def distances():
+        run_study(study, until="evaluate")
+        (file,) = Path("results/scores/net").rglob("*.safetensors")
+        return load_file(file)["unseen/original/original/plain"]
+
+    before = distances()
+    for file in (f for subject in PEOPLE[4:] for f in Path("poses", subject).glob("nm-02/*")):
+        poses, rows = read_poses(file), np.r_[0:31:2, 31]
+        kept = {n: getattr(poses, n)[rows] for n in ("track", "walker", "box", "score", "joints")}
+        video = replace(poses.video, times=poses.video.times[rows])
+        write_poses(file, replace(poses, frame=np.arange(len(rows)), video=video, **kept))
+    assert 0 < np.abs(distances() - before).mean() < 0.02 * before.mean()

@@ -174,7 +174,7 @@ def gist(
     folder: Annotated[Path, Argument(help="For the results.")] = Path("resources/gist"),
 ) -> None:
     """Turn your copy of the GIST pathological gaits into poses and silhouettes, with sheets."""
-    from gaitprivacy.gist import convert_gist
+    from gaitprivacy.datasets.gist import convert_gist
 
     convert_gist(source, folder)
     print(f"The sheets are in {folder}.")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gaitprivacy.errors import AuditError
 from gaitprivacy.files import atomic
-from gaitprivacy.pickles import read_plain
+from gaitprivacy.foreign.pickles import read_plain
 from gaitprivacy.tables import write_table
 
 

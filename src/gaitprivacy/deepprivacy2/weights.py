@@ -14,7 +14,7 @@ from gaitprivacy.deepprivacy2.generator import Design, Generator
 from gaitprivacy.deepprivacy2.heads import CseRcnn, MaskRcnn
 from gaitprivacy.deepprivacy2.layers import Layer
 from gaitprivacy.errors import AuditError
-from gaitprivacy.pickles import read_plain
+from gaitprivacy.foreign.pickles import read_plain
 from gaitprivacy.training.precision import has_bfloat16
 
 State = dict[str, Tensor]

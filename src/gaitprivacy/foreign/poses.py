@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from gaitprivacy.errors import AuditError
-from gaitprivacy.formats.alphapose import ROOM, read_alphapose
+from gaitprivacy.foreign.alphapose import ROOM, read_alphapose
+from gaitprivacy.foreign.pickles import read_plain
 from gaitprivacy.formats.poses import Poses, read_poses
-from gaitprivacy.pickles import read_plain
 from gaitprivacy.skeleton import JOINTS
 from gaitprivacy.video.reader import VideoInfo, frame_range
 from gaitprivacy.video.source import Source

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from gaitprivacy.errors import AuditError
+from gaitprivacy.foreign.pickles import read_plain
 from gaitprivacy.formats.silhouettes import SilhouetteClip, read_silhouettes
-from gaitprivacy.pickles import read_plain
 from gaitprivacy.silhouettes import MARGIN, SIZE, Aligned, align
 from gaitprivacy.video.reader import Video, VideoInfo, frame_range
 from gaitprivacy.video.source import Source

@@ -19,7 +19,7 @@ _SIDES = np.array([-1.0, 1.0])  # left, right
 _AHEAD = np.array([0.0, 1.0, 0.0])
 _CUBE = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]) / 2
 # Nose, eyes and ears from the centre of the head, as shares of the stature.
-_FACE = np.array(
+FACE = np.array(
     [
         (0, 0.06, -0.008),
         (-0.019, 0.048, 0.012),
@@ -154,7 +154,7 @@ def _arms(
 def _head(build: Build, chest: np.ndarray, tilt: np.ndarray) -> np.ndarray:
     """[T, 5, 3] nose, eyes and ears."""
     sin, cos = np.sin(tilt)[:, None], np.cos(tilt)[:, None]
-    x, y, z = (build.stature * _FACE + (0, 0, build.neck)).T
+    x, y, z = (build.stature * FACE + (0, 0, build.neck)).T
     return chest[:, None] + _vectors(x, y * cos + z * sin, z * cos - y * sin)
 
 

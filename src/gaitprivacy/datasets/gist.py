@@ -18,7 +18,7 @@ from gaitprivacy.files import atomic
 from gaitprivacy.formats.poses import Poses, write_poses
 from gaitprivacy.matching import unit_length
 from gaitprivacy.simulate.camera import fit_camera
-from gaitprivacy.simulate.gait import _FACE, Motion
+from gaitprivacy.simulate.gait import FACE, Motion
 from gaitprivacy.skeleton import HIPS
 from gaitprivacy.video.reader import VideoInfo
 
@@ -117,6 +117,6 @@ def _motion(skeletons: np.ndarray, stature: float) -> Motion:
     up = unit_length(skeletons[:, _HEAD] - skeletons[:, _CHEST])
     ahead = unit_length(np.cross(up, skeletons[:, _LIMBS[1]] - skeletons[:, _LIMBS[0]]))
     axes = np.stack([np.cross(ahead, up), ahead, up], axis=1)
-    face = skeletons[:, [_HEAD]] + stature * _FACE @ axes
+    face = skeletons[:, [_HEAD]] + stature * FACE @ axes
     joints = np.concatenate([face, skeletons[:, _LIMBS]], axis=1)
     return Motion(joints, skeletons[:, _FEET], np.empty((len(joints), 0, 3)))
