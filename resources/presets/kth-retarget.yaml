@@ -19,3 +19,6 @@ recognizers:
 
 splits:
   everyone: {folds: 2, gallery: [d1], probe: [d2, d3, d4]}
+
+# Linking would add half as much training again, and 19 people are too few to clear it anyway.
+attacks: [naive, informed, retrained]

@@ -19,6 +19,19 @@ from gaitprivacy.anonymize.reencode import Reencode
 from gaitprivacy.anonymize.retarget import Retarget
 
 AnyAnonymizer = Annotated[
-    Reencode | FaceBlur | Blur | Pixelate | MaskOut | Avatar | DeepPrivacy2 | MaskGenerator | GaitProtector | ContourPGD | Retarget | Jitter | Command | Precomputed,
+    Reencode
+    | FaceBlur
+    | Blur
+    | Pixelate
+    | MaskOut
+    | Avatar
+    | DeepPrivacy2
+    | MaskGenerator
+    | GaitProtector
+    | ContourPGD
+    | Retarget
+    | Jitter
+    | Command
+    | Precomputed,
     Field(discriminator="method"),
 ]

@@ -37,7 +37,8 @@ def follow(walk: Silhouettes) -> Figure:
     # From the side the legs open; from the front the body bounces, and the feet take turns.
     feet = spread(frames[:, -4:].sum(1))[1]
     cadence, phase = find_beat(np.c_[shins, knees, bounce.clip(-0.05, 0.05)], feet[:, None], times)
-    return Figure(frames, bounce, phase, pace(cadence, velocity, height), view(velocity, growth))
+    seen_from = view(velocity, float(growth))
+    return Figure(frames, bounce, phase, pace(cadence, velocity, height), seen_from)
 
 
 def spread(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
