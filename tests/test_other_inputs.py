@@ -137,6 +137,8 @@ def test_impersonation_is_scored_and_white_boxes_are_marked(silhouettes):
         )
         assert float(row["rank1_before"]) == pytest.approx(float(control["rank1"]))
         assert float(row["rank1_after"]) + float(row["success"]) <= 1
+    shares = table(silhouettes, "rank_shifts", anonymizer="pgd", recognizer="gei", whose="target")
+    assert sum(float(row["share"]) for row in shares) == pytest.approx(2)  # before, and after
     for name in ("pgd/rank-shifts", "pgd/map", "doses"):
         assert (silhouettes / f"results/figures/tests/open/unseen/{name}.pdf").exists()
     assert 0.5 < utility(silhouettes, "pgd")["silhouette_iou"] < 1

@@ -38,7 +38,7 @@ def impersonation(
                 row[_COLUMNS[person, side]] = float((ranks == 1).mean())
                 tables["rank_shifts"] += [
                     {"recognizer": name, "whose": person, "side": side, "rank": rank}
-                    | {"share": count / len(ranks)}
+                    | {"share": count / ranks.size}
                     for rank, count in sorted(Counter(ranks.ravel().tolist()).items())
                 ]
         tables["impersonation"].append(row | {"chance": float(after.chance.mean())})

@@ -38,7 +38,7 @@ def dose_figure(rows: pd.DataFrame) -> Figure:
         panel.set(xlabel=fill(AXES[axis], 28), ylim=(0, 1.04))
         panel.set_xlim(0, None if axis in ("displacement", "position_error") else 1.04)
         panel.yaxis.set_major_formatter(PercentFormatter(1))
-        panel.xaxis.set_major_formatter(PercentFormatter(1))
+        panel.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
         panel.locator_params("x", nbins=4)
     panels[0].set_ylabel("rank-1 of the strongest attack")
     return with_one_legend(figure, panels)
