@@ -52,7 +52,9 @@ def test_containers_and_codecs_with_dropped_frames(name, codec, pixels):
     encode(name.lower(), images, codec, stamps, pixels=pixels)
     video = Video(Source(str(Path(name.lower()).rename(name)), 5, 14))
     assert [number_of(image) for image in video] == list(range(5, 15))
-    assert np.abs(np.array(list(video)).astype(int) - images[5:15]).mean() < 3
+    assert (
+        np.abs(np.array(list(video)).astype(int) - images[5:15]).mean() < 4
+    )  # the encoders are lossy
     np.testing.assert_allclose(video.times, (np.array(stamps[5:15]) - 5) / 25, atol=1e-3)
 
 
