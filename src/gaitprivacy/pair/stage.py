@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from gaitprivacy.hardware import Hardware
     from gaitprivacy.tasks import PairTask
 
+Side = TypeVar("Side", bound=Found)
 UNCHANGED_JOINTS = 1e-3  # body heights
 
 
@@ -65,28 +67,30 @@ class _Pairing:
         return coverage.finished()
 
     def _add_poses(self, clip: Clip, coverage: Coverage) -> None:
-        anonymized = read_poses(layout.poses(self.name, clip))
-        if self.task.domain.is_recorded:
-            coverage.add_side("anonymized", anonymized)
-            return
-        original = read_poses(layout.poses(ORIGINAL, clip))
-        pairs = pair_frames(original, anonymized, self.task.common_run)
-        coverage.add_sides(original, anonymized, pairs)
-        self.shifts.append(measure(original, anonymized, pairs, self.task.min_confidence))
-        unchanged = np.nan_to_num(self.shifts[-1].relative).max(1) < UNCHANGED_JOINTS
-        self._add_pairs(original, anonymized, pairs, unchanged, coverage)
+        if sides := self._pair(lambda name: read_poses(layout.poses(name, clip)), coverage):
+            self.shifts.append(measure(*sides, self.task.min_confidence))
+            unchanged = np.nan_to_num(self.shifts[-1].relative).max(1) < UNCHANGED_JOINTS
+            self._add_pairs(*sides, unchanged, coverage)
 
     def _add_silhouettes(self, clip: Clip, coverage: Coverage) -> None:
-        anonymized = read_silhouettes(layout.silhouettes(self.name, clip))
+        sides = self._pair(lambda name: read_silhouettes(layout.silhouettes(name, clip)), coverage)
+        if sides:
+            unchanged = self.resemblance.add(*sides) >= UNCHANGED_IOU
+            if self.task.input == "silhouettes":
+                self._add_pairs(*sides, unchanged, coverage)
+
+    def _pair(
+        self, read: Callable[[str], Side], coverage: Coverage
+    ) -> tuple[Side, Side, Pairs] | None:
+        """Counts both sides, and returns them with their pairs. None if there is no original."""
+        anonymized = read(self.name)
         if self.task.domain.is_recorded:
             coverage.add_side("anonymized", anonymized)
-            return
-        original = read_silhouettes(layout.silhouettes(ORIGINAL, clip))
+            return None
+        original = read(ORIGINAL)
         pairs = pair_frames(original, anonymized, self.task.common_run)
         coverage.add_sides(original, anonymized, pairs)
-        unchanged = self.resemblance.add(original, anonymized, pairs) >= UNCHANGED_IOU
-        if self.task.input == "silhouettes":
-            self._add_pairs(original, anonymized, pairs, unchanged, coverage)
+        return original, anonymized, pairs
 
     def _add_pairs(
         self, original: Found, anonymized: Found, pairs: Pairs, same: np.ndarray, coverage: Coverage
