@@ -116,8 +116,13 @@ def swinging(times):
 def test_any_frame_rate_gives_the_same_walk(fps, seed, uneven):
     jitter = np.random.default_rng(seed).uniform(-0.3, 0.3, 60) * uneven
     walk = at_rate(swinging((np.arange(60) + jitter) / fps), 25)
-    assert usual_rate([walk]) == pytest.approx(25, rel=0.05)
+    assert usual_rate([walk]) == pytest.approx(25, rel=0.02)
     np.testing.assert_allclose(walk.joints, swinging(walk.times).joints, atol=0.8)
+
+
+@pytest.mark.parametrize(("fps", "wanted"), [(24, 25), (25, 24), (27.5, 30)])
+def test_a_nearby_rate_is_not_taken_for_the_same(fps, wanted):
+    assert usual_rate([at_rate(swinging(np.arange(60) / fps), wanted)]) == wanted
 
 
 def test_a_walk_at_the_studys_rate_is_untouched_and_no_gap_is_filled():

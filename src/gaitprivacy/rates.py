@@ -13,6 +13,7 @@ from gaitprivacy.walks import MIN_FRAMES, Walk
 
 AnyWalk = TypeVar("AnyWalk", Walk, Silhouettes)
 TOLERANCE = 0.1  # of a frame; timestamps are rounded
+SAME_RATE = 0.02  # 29.97 passes for 30, and 24 does not for 25
 MAX_GAP = 0.25  # seconds; across a longer one nothing is made up
 
 
@@ -26,7 +27,7 @@ def at_rate(walk: AnyWalk, fps: float | None) -> AnyWalk:
     steps = np.diff(walk.times) * (fps or 0)
     near = steps[np.diff(walk.times) <= MAX_GAP]
     is_even = (np.abs(near - near.round()) <= TOLERANCE).all()
-    if not fps or (is_even and abs(np.median(steps) - 1) <= TOLERANCE):
+    if not fps or (is_even and abs(np.median(steps) - 1) <= SAME_RATE):
         return walk
     times = walk.times[0] + np.arange(int(steps.sum() + TOLERANCE) + 1) / fps
     after = np.searchsorted(walk.times, times).clip(1, len(walk.times) - 1)
