@@ -17,7 +17,7 @@ from gaitprivacy.anonymize.gaitprotector import GaitProtector
 from gaitprivacy.clips import Clip
 from gaitprivacy.errors import AuditError
 from gaitprivacy.gaitprotector import folders
-from gaitprivacy.gaitprotector.objective import Objective, iou
+from gaitprivacy.gaitprotector.objective import Objective, iou, posture
 from gaitprivacy.gaitprotector.pieces import pieces
 from gaitprivacy.gaitprotector.surrogates import load_surrogates
 from gaitprivacy.gaitprotector.walkers import Walker, simulated_target
@@ -64,6 +64,25 @@ def distance(setup, frames, other):
 
 def overlap(frames, other):
     return iou(torch.tensor(frames > 127), torch.tensor(other > 127)).mean().item()
+
+
+def test_posture_by_hand():
+    masks = torch.zeros(1, 64, 64)
+    masks[0, :4, 40:46] = masks[0, 4:8, 22] = masks[0, 4:8, 42] = 1
+    centres, spreads, widths = posture(masks)[:, 0, :3]
+    assert centres.tolist() == pytest.approx([10.5, 0, 0], abs=0.01)
+    assert spreads[:2].tolist() == pytest.approx([1.73, 10], abs=0.02)
+    assert (widths * 12**0.5).tolist() == pytest.approx([6, 2, 0])
+
+
+def test_the_posture_term_keeps_the_body_in_place(setup):
+    source, target = walk(0), walk(1)
+    before = posture(torch.tensor(source.frames > 127).float())
+    free, held = (
+        (posture(torch.tensor(protect(setup, source, target, **given)) / 255) - before).abs().mean()
+        for given in ({"posture": 0}, {})
+    )
+    assert held < 0.8 * free
 
 
 @pytest.mark.parametrize(

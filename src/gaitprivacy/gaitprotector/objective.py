@@ -1,4 +1,4 @@
-"""The loss of a released mask: near the target, far from the source, and still overlapping it."""
+"""The loss of a released mask: near the target, far from the source, and still in its posture."""
 
 import torch
 from torch import Tensor
@@ -8,8 +8,10 @@ from gaitprivacy.errors import AuditError
 from gaitprivacy.gaitprotector.pieces import Piece
 from gaitprivacy.gaitprotector.settings import AgainstSurrogates
 from gaitprivacy.gaitprotector.surrogates import load_surrogates
+from gaitprivacy.silhouettes import SIZE
 
 PULL = 10  # the weight of overlap that is lost beyond the setting
+BANDS = 16  # from head to feet
 
 
 class Objective:
@@ -31,8 +33,10 @@ class Objective:
             far = settings.obfuscation * _distance(seen, source)
             # In units of the way to go, so that every surrogate counts alike.
             terms.append((near - far) / _distance(source, target).clamp(min=1e-3))
-        lost = settings.overlap - iou(mask, self.piece.source[window] > 0.5).mean()
-        loss = torch.stack(terms).mean() + PULL * lost.relu()
+        original = (self.piece.source[window] > 0.5).float()
+        lost = settings.overlap - iou(mask, original).mean()
+        moved = (posture(mask) - posture(original)).abs().mean()
+        loss = torch.stack(terms).mean() + PULL * lost.relu() + settings.posture * moved
         if not (loss + soft.sum()).isfinite():
             raise AuditError(
                 "The protector's loss is not finite, so the walk would not be protected. Lower "
@@ -45,6 +49,17 @@ def iou(masks: Tensor, others: Tensor) -> Tensor:
     """[T, 64, 64] of 0 and 1, twice, to [T]."""
     both = (masks * others).sum((1, 2))
     return both / (masks.sum((1, 2)) + others.sum((1, 2)) - both).clamp(min=1)
+
+
+def posture(masks: Tensor) -> Tensor:
+    """[T, 64, 64] to [3, T, bands], in pixels: each band's centre, its spread about that, and the
+    spread that it would have in one piece."""
+    bands = masks.unflatten(1, (BANDS, -1)).mean(2)
+    columns = torch.arange(SIZE, device=masks.device) - SIZE / 2
+    width = bands.sum(2)
+    centre, square = (bands @ columns**power / (width + 1e-3) for power in (1, 2))
+    spread = ((square - centre**2).clamp(min=0) + 0.1).sqrt()  # a root is too steep at 0
+    return torch.stack([centre, spread, width / 12**0.5])
 
 
 def _distance(embedding: Tensor, other: Tensor) -> Tensor:
