@@ -47,10 +47,10 @@ def test_poses_are_those_of_ultralytics(shared, frames):
 
     exact = detector(PoseDetector, weights, precision="float32")
     for engine in (
-        exact.engine,
+        exact.search.engine,
         TorchEngine(Trunk(load_network(weights, "Pose")), Hardware().torch_device(), True),
     ):
-        exact.engine = engine
+        exact.search.engine = engine
         ours = exact(frames)
         np.testing.assert_allclose(np.column_stack([ours.box, ours.score]), boxes[:, :5], atol=0.01)
         np.testing.assert_allclose(ours.joints, joints, atol=0.01)
@@ -119,6 +119,20 @@ print(AUTOINSTALL, ONLINE, sys.modules["openvino_telemetry"])
     )
     assert done.stdout.strip() == "False False None", done.stderr
     assert not list((tmp_path / "home").iterdir())
+
+
+def test_a_window_keeps_someone_still_whose_score_flickers(shared):
+    room = Video(Source(str(shared / "data/colour/one-by-one-person-detection.mp4"), 110, 110))
+    still, random = next(iter(room)), np.random.default_rng(0)
+    frames = [cv2.add(still, random.integers(0, 8, still.shape, np.uint8)) for _ in range(8)]
+    weights = str(shared / "weights/yolo11n-pose.pt")
+    scores = PoseDetector(Yolo(weights=weights, window=False), Hardware())(frames).score
+    assert len(scores) == 8
+    # The faintest frame comes first, and alone falls short.
+    frames = [frames[index] for index in scores.argsort()]
+    limit = float(np.sort(np.unique(scores))[:2].mean())
+    found = PoseDetector(Yolo(weights=weights, min_score=limit), Hardware())(frames)
+    assert found.windows[0].right > 0
 
 
 def test_a_window_finds_the_same_people_and_one_who_enters_elsewhere(shared):

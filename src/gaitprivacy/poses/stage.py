@@ -52,6 +52,6 @@ def extract(video: Video, detector: PoseDetector, original: Poses | None = None)
         found.score,
         found.joints,
         video.info,
-        detector.name,
+        detector.search.name,
         windows=found.windows,
     )
