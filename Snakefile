@@ -9,6 +9,8 @@ min_version("9.27")
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/resources.smk"
+include: "workflow/rules/hooks.smk"
 include: "workflow/rules/download.smk"
 include: "workflow/rules/check.smk"
 include: "workflow/rules/simulate.smk"

@@ -10,6 +10,7 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from builders import save_study
 
@@ -18,6 +19,7 @@ from gaitprivacy.cache import Entry
 from gaitprivacy.download import DOWNLOADED, set_aside_damaged
 from gaitprivacy.errors import AuditError
 from gaitprivacy.forget import forget_subject
+from gaitprivacy.formats.arrays import write_arrays
 from gaitprivacy.installation import SNAKEFILE
 from workflow import TINY_NETWORK, run_study, snakemake, tiny_study
 
@@ -95,6 +97,11 @@ def test_a_write_that_fails_leaves_nothing_that_looks_finished(here):
         path.write_text("half")
         Path("/dev/full").write_text("the rest")
     assert (entry.is_fresh(), list(here.iterdir())) == (False, [])
+
+
+def test_a_full_disk_under_arrays_is_the_error_that_the_command_explains():
+    with pytest.raises(OSError, match="No space"):
+        write_arrays(Path("/dev/full"), {"a": np.zeros(3)})
 
 
 def test_two_runs_cannot_share_a_folder(copy):

@@ -41,7 +41,7 @@ def case(request, golden, scalars):
 
 class Case:
     def __init__(self, golden, recipe, scalars):
-        self.settings = GPGaitPlusPlus(recipe=recipe)
+        self.settings = GPGaitPlusPlus(recipe=recipe, precision="float32")
         self.inputs = np.load(golden / "inputs.npz")
         self.expected = np.load(golden / f"expected_{recipe.replace('-', '')}.npz")
         self.losses = scalars["losses"][recipe.replace("-", "")]
@@ -115,6 +115,14 @@ def test_the_toolbox_checkpoint_in_padded_batches(case, golden):
     close(embeddings, case.expected["eval_embeddings"])
     apart = ~np.eye(7, dtype=bool)
     close(distances(embeddings, embeddings)[apart], case.expected["eval_distances"][apart])
+
+
+def test_mixed_precision_keeps_the_distances(case, golden):
+    walks = [Walk(case.inputs[f"seq{i}"], np.zeros(0)) for i in range(7)]
+    embed = GPGaitPlusPlus(recipe=case.settings.recipe).embedder(walks, Hardware())
+    embeddings, apart = embed(str(golden / "GPGait_PlusPlus-00000.pt")), ~np.eye(7, dtype=bool)
+    found, expected = distances(embeddings, embeddings), case.expected["eval_distances"]
+    np.testing.assert_allclose(found[apart], expected[apart], rtol=0.02)
 
 
 def test_losses(case):

@@ -42,6 +42,11 @@ def tiny(kind, **changes):
     return kind(**{"widths": MODELS[kind]} | TINY | changes)
 
 
+def exact(kind, **changes):
+    precision = {"precision": "float32"} if "precision" in kind.model_fields else {}
+    return tiny(kind, **precision, **changes)
+
+
 def training_set(folder, people=3, seed=0):
     joints = [
         simulate_walk(Cohort(frames=12), p, "nm-01", h).joints
@@ -211,7 +216,7 @@ def test_a_checkpoint_decides_the_widths_and_must_be_of_its_model(kind):
 
 @pytest.mark.parametrize("kind", MODELS)
 def test_a_walk_is_embedded_as_it_would_be_alone(kind):
-    model, data = tiny(kind), training_set("model")
+    model, data = exact(kind), training_set("model")
     model.train(data, CPU)
     lengths = 5, 12, 7, 6, 12, 9
     walks = [Walk(w.joints[:n], w.times[:n]) for w, n in zip(data.walks, lengths, strict=True)]
@@ -226,6 +231,16 @@ def test_a_walk_is_embedded_as_it_would_be_alone(kind):
     np.testing.assert_allclose(together, alone, rtol=1e-4, atol=1e-3 * together.std(0).mean())
     assert np.allclose(np.linalg.norm(together, axis=1), 1) == model.unit
     assert all(map(np.array_equal, untouched, (walk.joints for walk in walks)))
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_network_compiles_to_one_graph_with_the_same_losses(kind):
+    learner, data = exact(kind, augment=False).learner(), training_set("unused")
+    batch = torch.stack([learner.prepare(walk) for walk in data.walks])
+    network, labels = learner.build(3).eval(), torch.from_numpy(data.labels)
+    eager = learner.losses(network, batch, labels)
+    network.compile(backend="eager", fullgraph=True)
+    torch.testing.assert_close(learner.losses(network, batch, labels), eager, rtol=1e-4, atol=0)
 
 
 class Payload:

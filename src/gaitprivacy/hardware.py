@@ -1,5 +1,6 @@
 """The cores and the device that a job may use."""
 
+import ctypes
 import os
 import shutil
 import subprocess
@@ -39,6 +40,13 @@ class Hardware:
                 "driver and that this is a CUDA build, or set `device: cpu`."
             )
         return torch.device("cpu")
+
+
+def keep_freed_memory() -> None:
+    """Each step of a training would otherwise return its memory, and fault it in again."""
+    trim_threshold, most_mappings = -1, -4  # from glibc's malloc.h
+    ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
+    ctypes.CDLL(None).mallopt(most_mappings, 0)
 
 
 def visible_gpus() -> list[str]:

@@ -1,17 +1,15 @@
 """Brings walks to one frame rate. Networks count in frames, and cadence identifies."""
 
 from collections.abc import Iterable
-from dataclasses import fields, replace
+from dataclasses import replace
 from statistics import median_low
-from typing import TypeVar
 
 import numpy as np
 
 from gaitprivacy.silhouettes import Silhouettes
 from gaitprivacy.skeleton import MIRROR
-from gaitprivacy.walks import MIN_FRAMES, Walk
+from gaitprivacy.walks import MIN_FRAMES, AnyWalk, Walk, take
 
-AnyWalk = TypeVar("AnyWalk", Walk, Silhouettes)
 TOLERANCE = 0.1  # of a frame; timestamps are rounded
 SAME_RATE = 0.02  # 29.97 passes for 30, and 24 does not for 25
 MAX_GAP = 0.25  # seconds; across a longer one nothing is made up
@@ -43,10 +41,6 @@ def at_rate(walk: AnyWalk, fps: float | None) -> AnyWalk:
         towards = _unswapped(walk.joints[other], moved.joints) - moved.joints
         moved.joints[:] += np.minimum(share, 1 - share)[:, None, None] * towards
     return moved
-
-
-def take(walk: AnyWalk, rows: np.ndarray) -> AnyWalk:
-    return type(walk)(*(getattr(walk, field.name)[rows] for field in fields(walk)))
 
 
 def _unswapped(joints: np.ndarray, like: np.ndarray) -> np.ndarray:

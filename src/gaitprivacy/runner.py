@@ -1,6 +1,7 @@
 """Runs the jobs of one stage in this process, with a log."""
 
 import logging
+import resource
 import time
 from contextlib import nullcontext
 from importlib import import_module
@@ -45,7 +46,9 @@ def run_job(job: Job, jobs: list[Job], hardware: Hardware, force: bool = False) 
             for output in job.outputs:
                 output.discard()
         _work(job, hardware)
-    log.info("%s %s: done in %.1f s", job.stage, job.name, time.monotonic() - started)
+    seconds, usage = time.monotonic() - started, resource.getrusage(resource.RUSAGE_SELF)
+    megabytes = usage.ru_maxrss / 1000
+    log.info("%s %s: done in %.1f s, peak memory %d MB", job.stage, job.name, seconds, megabytes)
 
 
 def _work(job: Job, hardware: Hardware) -> None:

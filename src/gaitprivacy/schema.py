@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
@@ -24,6 +24,7 @@ def _listed(value: object) -> object:
 LISTED, DISTINCT = BeforeValidator(_listed), AfterValidator(_distinct)
 Ids = Annotated[tuple[str, ...], LISTED, DISTINCT]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Precision = Literal["auto", "float32"]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 

@@ -37,8 +37,12 @@ class Silhouettes:
         return bool(first - last > TRAVEL * np.median(self.heights))
 
     def heading_right(self) -> np.ndarray:
-        """The frames, mirrored about their centre column if the walk heads left."""
-        return np.roll(self.frames[..., ::-1], 1, axis=2) if self.heads_left else self.frames
+        return mirrored(self.frames) if self.heads_left else self.frames
+
+
+def mirrored(frames: np.ndarray) -> np.ndarray:
+    """[T, 64, 64], about the column of their centre of mass."""
+    return np.roll(frames[..., ::-1], 1, axis=2)
 
 
 def _ends(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """What a recognizer sees of a clip: the walker's usable poses or silhouettes, in order."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
 import numpy as np
@@ -42,7 +42,12 @@ class Walk:
         return np.ptp(self.joints[..., 1], axis=1)
 
 
+AnyWalk = TypeVar("AnyWalk", Walk, Silhouettes)
 Found = TypeVar("Found", Poses, SilhouetteClip)
+
+
+def take(walk: AnyWalk, rows: np.ndarray | slice) -> AnyWalk:
+    return type(walk)(*(getattr(walk, field.name)[rows] for field in fields(walk)))
 
 
 def usable_rows(poses: Poses, rows: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ rule anonymize:
         receipt("anonymize"),
     log:
         "logs/anonymize/{job}.{key}.log",
-    priority: 1
+    priority: 2
     conda:
         "../../envs/gaitprivacy.yaml"
     resources:

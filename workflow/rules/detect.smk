@@ -6,7 +6,7 @@ rule detect:
         receipt("detect"),
     log:
         "logs/detect/{job}.{key}.log",
-    priority: 1
+    priority: 2
     conda:
         "../../envs/gaitprivacy.yaml"
     threads: detector_threads if STUDY.settings.segmentation.method == "yolo" else 1

@@ -6,7 +6,7 @@ rule poses:
         receipt("poses"),
     log:
         "logs/poses/{job}.{key}.log",
-    priority: 1
+    priority: 2
     conda:
         "../../envs/gaitprivacy.yaml"
     threads: detector_threads

@@ -6,6 +6,7 @@ rule train:
         receipt("train"),
     log:
         "logs/train/{job}.{key}.log",
+    priority: 1  # long jobs first, so that short ones fill the gaps
     conda:
         "../../envs/gaitprivacy.yaml"
     resources:

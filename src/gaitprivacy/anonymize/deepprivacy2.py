@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from gaitprivacy.anonymize.base import Anonymizer
 from gaitprivacy.cache import recording_key
 from gaitprivacy.deepprivacy2 import published
-from gaitprivacy.schema import Seed, Share
+from gaitprivacy.schema import Precision, Seed, Share
 from gaitprivacy.yolo.settings import OFFICIAL_FOLDER
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class DeepPrivacy2(Anonymizer):
     track: bool = True
     """Whether a person keeps their style from frame to frame."""
     min_score: Annotated[float, Field(ge=0.01, lt=1)] = 0.3
-    precision: Literal["auto", "float32"] = "auto"
+    precision: Precision = "auto"
     """`auto` takes bfloat16 where the hardware has it."""
     fail_closed: bool = True
     """Whether to cover those who are not replaced. The original leaves them as they are."""

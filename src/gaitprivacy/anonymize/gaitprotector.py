@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 
 from gaitprivacy.gaitprotector import folders
 from gaitprivacy.gaitprotector.settings import AgainstSurrogates, SurrogateLesson
+from gaitprivacy.schema import Precision
 
 if TYPE_CHECKING:
     from numpy import ndarray
@@ -32,7 +33,7 @@ class GaitProtector(AgainstSurrogates):
     """How many of them are inverted and replayed. With 0, only the VAE is used."""
     step: PositiveFloat = 0.1
     """Adam's rate on the latents."""
-    precision: Literal["auto", "float32"] = "auto"
+    precision: Precision = "auto"
     """`auto` runs the prior in bfloat16 where the hardware has it."""
 
     @model_validator(mode="after")

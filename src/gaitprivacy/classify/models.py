@@ -17,7 +17,7 @@ from pydantic import (
 
 from gaitprivacy.recognizers.gaitbase.recognizer import GaitBase
 from gaitprivacy.recognizers.networks.settings import Several
-from gaitprivacy.schema import Seed, Settings
+from gaitprivacy.schema import Precision, Seed, Settings
 
 if TYPE_CHECKING:
     from numpy import ndarray
@@ -74,7 +74,7 @@ class ScoNet(Classifier):
     checkpoint: str | None = None
     """Weights to start from. With `iterations: 0` they are used as they are, and their classes
     must be the labels in alphabetical order."""
-    precision: Literal["auto", "float32"] = "auto"
+    precision: Precision = "auto"
     seed: Seed = 0
 
     @model_validator(mode="after")

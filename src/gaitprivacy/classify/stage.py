@@ -14,6 +14,7 @@ from gaitprivacy.domains import Frames
 from gaitprivacy.errors import AuditError
 from gaitprivacy.files import claimed
 from gaitprivacy.lineage import record_learning
+from gaitprivacy.rates import at_rate, usual_rate
 from gaitprivacy.tables import write_rows
 from gaitprivacy.walks import ADVICE, LOADERS
 
@@ -50,13 +51,14 @@ def _score(task: ClassifyTask, fold: Fold, folder: str, hardware: Hardware, hits
     if len(names) < 2:
         raise AuditError(f"Fewer than two labels have usable training clips. {ADVICE[task.sees]}")
     people = np.unique([clip.subject for clip in walks], return_inverse=True)[1]
-    classify = task.classifier.train(list(walks.values()), labels, people, folder, hardware)
+    fps = usual_rate(walks.values())
+    steady = [at_rate(walk, fps) for walk in walks.values()]
+    classify = task.classifier.train(steady, labels, people, folder, hardware)
     tested = list(load(fold.labelled_tests(), Frames(ORIGINAL)))
     for domain in (ORIGINAL, *task.anonymizers):
         walks = load(tested, Frames(domain))
-        answers = dict(
-            zip(walks, names[classify(list(walks.values()))] if walks else (), strict=True)
-        )
+        steady = [at_rate(walk, fps) for walk in walks.values()]
+        answers = dict(zip(walks, names[classify(steady)] if walks else (), strict=True))
         for clip in tested:  # a clip that the anonymizer lost is lost utility
             hits[domain][clip.label].append(answers.get(clip) == clip.label)
 

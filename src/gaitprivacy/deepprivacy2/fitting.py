@@ -19,7 +19,7 @@ from gaitprivacy.deepprivacy2.paint import masked
 from gaitprivacy.errors import AuditError
 from gaitprivacy.progress import progress
 from gaitprivacy.training.loop import train
-from gaitprivacy.training.schedule import OneCycle
+from gaitprivacy.training.schedule import OneCycle, every
 
 if TYPE_CHECKING:
     from gaitprivacy.anonymize.examples import Examples
@@ -47,7 +47,7 @@ def fit(lesson: GeneratorLesson, examples: Examples, folder: Path, device: torch
 
     steps = lesson.iterations
     schedule = OneCycle(steps, RATE, rising=0.1, three_phase=False)
-    checkpoints = [*range(CHECKPOINT_EVERY, steps, CHECKPOINT_EVERY), steps]
+    checkpoints = every(CHECKPOINT_EVERY, steps)
     optimizer = torch.optim.Adam(generator.parameters())
     train(generator, optimizer, losses, schedule, checkpoints, lesson.seed, str(folder))
 

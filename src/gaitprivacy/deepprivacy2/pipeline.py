@@ -19,6 +19,7 @@ from gaitprivacy.deepprivacy2.heads import CseRcnn, MaskRcnn
 from gaitprivacy.deepprivacy2.paint import Painted, paint
 from gaitprivacy.deepprivacy2.styles import Styles
 from gaitprivacy.deepprivacy2.tracker import Tracker
+from gaitprivacy.video.reader import frame_interval
 
 if TYPE_CHECKING:
     from gaitprivacy.anonymize.deepprivacy2 import DeepPrivacy2
@@ -51,8 +52,7 @@ def load_networks(
 class Pipeline:
     def __init__(self, settings: DeepPrivacy2, networks: Networks, times: np.ndarray) -> None:
         self.settings, self.networks = settings, networks
-        step = float(np.median(np.diff(times))) if len(times) > 1 else 1
-        tracker = Tracker(step) if settings.track else None
+        tracker = Tracker(frame_interval(times)) if settings.track else None
         self.styles = Styles(
             networks.generator.style_net,
             settings.truncation,

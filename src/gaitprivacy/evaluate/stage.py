@@ -18,9 +18,9 @@ from gaitprivacy.evaluate.scores import Comparison, Embeddings, unmeasured
 from gaitprivacy.formats.distances import write_distances
 from gaitprivacy.matching import unit_length
 from gaitprivacy.progress import progress
-from gaitprivacy.rates import at_rate, take
+from gaitprivacy.rates import at_rate
 from gaitprivacy.tables import Row, read_rows, write_rows
-from gaitprivacy.walks import ADVICE, LOADERS
+from gaitprivacy.walks import ADVICE, LOADERS, take
 
 if TYPE_CHECKING:
     from gaitprivacy.hardware import Hardware

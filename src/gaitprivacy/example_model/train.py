@@ -12,6 +12,7 @@ from gaitprivacy.example_model.loss import pose_loss
 from gaitprivacy.example_model.samples import Sampler
 from gaitprivacy.files import atomic
 from gaitprivacy.progress import progress
+from gaitprivacy.training.precision import autocast
 from gaitprivacy.yolo.offline import ultralytics
 
 # YOLO11's blocks, narrowed. Walkers vary little in size, so one output grid is enough.
@@ -50,14 +51,12 @@ def train(output: Path, iterations: int = 12_000, seed: int = 0) -> None:
         model = ultralytics.nn.tasks.PoseModel(deepcopy(ARCHITECTURE), verbose=False)
     model.to(memory_format=torch.channels_last).train()
     sampler, optimizer = Sampler(seed), _Optimizer(model)
-    # Emulated bfloat16 is many times slower than float32.
-    bfloat16 = torch.cpu._is_avx512_bf16_supported()
 
     for iteration in progress(range(iterations), "Training the example's pose model", "step"):
         samples = [sampler.sample() for _ in range(BATCH)]
         pixels = torch.from_numpy(np.stack([sample.image for sample in samples]))
         images = pixels.permute(0, 3, 1, 2).flip(1) / 255  # [batch, RGB, H, W]
-        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+        with autocast(torch.device("cpu"), "auto"):
             outputs = model(images)
         loss = pose_loss(outputs, samples)
         if not loss.isfinite():

@@ -4,11 +4,9 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import safe_open
-from safetensors.numpy import save_file
 
 from gaitprivacy.attacks import Attack
-
-FORMAT_VERSION = 1
+from gaitprivacy.formats.arrays import write_arrays
 
 # [probes, people] in the test's own order, NaN where lost; without and with scenes centred.
 Variants = dict[bool, np.ndarray]
@@ -16,11 +14,11 @@ Variants = dict[bool, np.ndarray]
 
 def write_distances(path: Path, distances: dict[tuple[str, Attack], Variants]) -> None:
     arrays = {
-        _name(test, attack, centred): np.ascontiguousarray(values, np.float32)
+        _name(test, attack, centred): values.astype(np.float32)
         for (test, attack), variants in distances.items()
         for centred, values in variants.items()
     }
-    save_file(arrays, path, {"format_version": str(FORMAT_VERSION)})
+    write_arrays(path, arrays)
 
 
 def read_distances(path: str, test: str, attack: Attack) -> Variants:

@@ -9,7 +9,8 @@ from numpy.random import Generator
 from torch import Tensor
 
 from gaitprivacy.gaitprotector.walkers import simulated_target
-from gaitprivacy.silhouettes import Silhouettes
+from gaitprivacy.silhouettes import Silhouettes, mirrored
+from gaitprivacy.walks import take
 
 WINDOWS = 8  # in a piece, at most
 TARGET_FRAMES = 240  # several strides at any usual frame rate
@@ -33,7 +34,7 @@ def pieces(
     """Without a target, all pieces get one simulated walker, each from the side that suits it."""
     walker = int(random.integers(2**63))
     for span in _evenly(len(source.frames), WINDOWS * window):
-        part = Silhouettes(source.frames[span], source.times[span], source.boxes[span])
+        part = take(source, span)
         aim = simulated_target(part, walker) if target is None else _facing(target, part)
         frames = (torch.tensor(x, device=device) / 255 for x in (part.frames, aim))
         yield Piece(next(frames), next(frames), part.heads_left, _evenly(len(part.frames), window))
@@ -41,11 +42,8 @@ def pieces(
 
 def _facing(target: Silhouettes, source: Silhouettes) -> np.ndarray:
     start = max(len(target.frames) - TARGET_FRAMES, 0) // 2
-    span = slice(start, start + TARGET_FRAMES)
-    middle = Silhouettes(target.frames[span], target.times[span], target.boxes[span])
-    if middle.heads_left == source.heads_left:
-        return middle.frames
-    return np.roll(middle.frames[..., ::-1], 1, axis=2)
+    middle = take(target, slice(start, start + TARGET_FRAMES))
+    return middle.frames if middle.heads_left == source.heads_left else mirrored(middle.frames)
 
 
 def _evenly(length: int, longest: int) -> list[slice]:

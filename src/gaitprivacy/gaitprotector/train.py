@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from diffusers import DDIMScheduler
 from numpy.random import Generator
-from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from gaitprivacy.errors import AuditError
 from gaitprivacy.files import atomic
+from gaitprivacy.formats.arrays import write_arrays
 from gaitprivacy.gaitprotector.folders import COMPACT_WEIGHTS
 from gaitprivacy.gaitprotector.networks import Autoencoder, Denoiser
 from gaitprivacy.gaitprotector.walkers import training_walk
@@ -23,7 +23,7 @@ from gaitprivacy.progress import progress
 from gaitprivacy.silhouettes import Silhouettes
 from gaitprivacy.training.loop import train
 from gaitprivacy.training.precision import autocast
-from gaitprivacy.training.schedule import OneCycle
+from gaitprivacy.training.schedule import OneCycle, every
 
 WINDOW = 12  # frames
 MAX_WINDOWS = 6000
@@ -87,7 +87,7 @@ def train_prior(
     _fit(denoiser, denoiser_losses, iterations, 0.5, unfinished / "denoiser")
     scheduler.save_pretrained(folder / "scheduler")
     with atomic(folder / COMPACT_WEIGHTS) as path:
-        save_file({k: v.half().contiguous() for k, v in networks.state_dict().items()}, path)
+        write_arrays(path, {k: v.half().cpu().numpy() for k, v in networks.state_dict().items()})
     shutil.rmtree(unfinished)
 
 
@@ -100,7 +100,7 @@ def _fit(network: nn.Module, losses: Losses, steps: int, limit: float, folder: P
 
     optimizer.register_step_pre_hook(clip)
     schedule = OneCycle(steps, 0.003, rising=0.1, three_phase=False)
-    checkpoints = [*range(1000, steps, 1000), steps]
+    checkpoints = every(1000, steps)
     train(network, optimizer, losses, schedule, checkpoints, 0, str(folder))
 
 

@@ -63,8 +63,8 @@ def save(figure: Figure, data: pd.DataFrame, name: str) -> str:
 
 
 def save_numbers(data: pd.DataFrame, path: Path) -> None:
-    rows = [dict(row.dropna()) for _, row in data.astype(object).iterrows()]
-    write_table(path, list(data.columns), rows)
+    columns, cells = list(data.columns), data.astype(object).where(data.notna(), None).to_numpy()
+    write_table(path, columns, (dict(zip(columns, row, strict=True)) for row in cells))
 
 
 def embedded(path: Path, kind: str) -> str:

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file
 from scipy.signal import hilbert
 
 from gaitprivacy.anonymize.redraw import Track
 from gaitprivacy.clips import Clip
 from gaitprivacy.errors import AuditError
 from gaitprivacy.files import atomic
+from gaitprivacy.formats.arrays import write_arrays
 from gaitprivacy.matching import group_means
 from gaitprivacy.retarget.cycle import Gait, common_gait, picture_axes, project, waves
 from gaitprivacy.retarget.observe import RATE, observe, smooth
@@ -82,7 +83,7 @@ def learn_classes(walks: dict[Clip, Walk], folder: Path) -> None:
     gaits = [_average([s for clip, s in found.items() if clip.label == name]) for name in names]
     classes = Classes(*_discriminant(features, labels), *map(np.array, zip(*gaits, strict=True)))
     with atomic(folder / FILE) as path:
-        save_file({name: np.ascontiguousarray(a) for name, a in classes._asdict().items()}, path)
+        write_arrays(path, classes._asdict())
     load_classes.cache_clear()
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -13,7 +14,11 @@ class Norm(nn.BatchNorm1d):
     """Batch normalisation of the last axis over all the others."""
 
     def forward(self, x: Tensor) -> Tensor:
-        return super().forward(x.reshape(-1, self.num_features).contiguous()).view(x.shape)
+        y = super().forward(x.reshape(-1, self.num_features).contiguous())
+        if y.requires_grad and _is_eager_on_cpu(y):
+            # A slice of a concatenation's gradient takes a path that is ten times slower.
+            y.register_hook(Tensor.contiguous)
+        return y.view(x.shape)
 
 
 class JointNorm(Norm):
@@ -53,12 +58,27 @@ def mean_over_frames(x: Tensor, present: Tensor | None) -> Tensor:
     return (x * present).sum(1) / present.sum(1)
 
 
+def max_over_frames(x: Tensor) -> Tensor:
+    """[N, T, V, C] → [N, V, C]. Pooling is several times as quick as `max` on a CPU."""
+    return F.max_pool2d(x.permute(0, 3, 1, 2), (x.shape[1], 1))[:, :, 0].mT
+
+
 def mish(x: Tensor) -> Tensor:
-    return F.mish(x) if x.is_cuda else _Mish.apply(x)
+    return _Mish.apply(x) if _is_eager_on_cpu(x) else F.mish(x)
 
 
 def dropout(x: Tensor, rate: float) -> Tensor:
-    return x * torch.rand_like(x).ge_(rate).div_(1 - rate)
+    if not _is_eager_on_cpu(x):
+        return F.dropout(x, rate)
+    # NumPy's generator, cut into 16 bits for each value, is ten times as quick as PyTorch's.
+    bits = np.random.SFC64(int(torch.randint(2**62, ()))).random_raw(-(-x.numel() // 4))
+    kept = bits.view(np.uint16)[: x.numel()] >= round(rate * 2**16)
+    return x * torch.from_numpy(kept.view(np.uint8)).view(x.shape).to(x.dtype).mul_(1 / (1 - rate))
+
+
+def _is_eager_on_cpu(x: Tensor) -> bool:
+    """A GPU and the compiler have quick kernels of their own."""
+    return x.is_cpu and not torch.compiler.is_compiling()
 
 
 class _Mish(torch.autograd.Function):

@@ -11,12 +11,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from gaitprivacy import layout
 from gaitprivacy.errors import AuditError
 from gaitprivacy.files import atomic, sha256
+from gaitprivacy.formats.arrays import write_arrays
+from gaitprivacy.hardware import keep_freed_memory
 from gaitprivacy.progress import progress
 from gaitprivacy.training.schedule import Schedule
 
@@ -45,12 +46,14 @@ def train(
     if schedule.steps == 0:
         _save_weights(network, folder, 0)
 
+    keep_freed_memory()
     network.train()
     recent: dict[str, list[float]] = defaultdict(list)
     for step in progress(range(done, schedule.steps), "training", "iteration"):
         # Each step's randomness follows from its number, so none has to be saved.
         random = np.random.default_rng([seed, step])
         torch.manual_seed(int(random.integers(2**63)))
+        optimizer.zero_grad()  # first, as a CUDA graph reuses the memory of its last gradients
         terms = losses(random)
         _update(optimizer, torch.stack(list(terms.values())).sum(), *schedule.at(step), step + 1)
 
@@ -68,11 +71,9 @@ def train(
             saved = Path(layout.checkpoint(folder, iteration))
             checksums[saved.name] = sha256(saved)
             state = {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
-            with atomic(resume) as path:
-                torch.save(
-                    state | {"iteration": iteration, "history": history, "checksums": checksums},
-                    path,
-                )
+            state |= {"iteration": iteration, "history": history, "checksums": checksums}
+            with atomic(resume) as path, path.open("wb") as file:
+                torch.save(state, file)
             log.info("checkpoint at iteration %d", iteration)
     return history
 
@@ -96,7 +97,6 @@ def _update(
     group = optimizer.param_groups[0]
     group["lr"] = rate
     group.update({"betas": (momentum, 0.999)} if "betas" in group else {"momentum": momentum})
-    optimizer.zero_grad()
     loss.backward()
     gradient = nn.utils.get_total_norm([p.grad for p in group["params"] if p.grad is not None])
     if not (loss + gradient).isfinite():
@@ -108,6 +108,6 @@ def _update(
 
 
 def _save_weights(network: nn.Module, folder: str, iteration: int) -> None:
-    state = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
+    state = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
     with atomic(layout.checkpoint(folder, iteration)) as path:
-        save_file(state, path, {"format_version": "1"})
+        write_arrays(path, state)

@@ -1,11 +1,11 @@
 """Mixed precision, where the hardware makes it quicker."""
 
-from typing import Literal
-
 import torch
 
+from gaitprivacy.schema import Precision
 
-def autocast(device: torch.device, precision: Literal["auto", "float32"]) -> torch.autocast:
+
+def autocast(device: torch.device, precision: Precision) -> torch.autocast:
     enabled = precision == "auto" and has_bfloat16(device)
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
 

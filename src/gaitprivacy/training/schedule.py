@@ -44,5 +44,10 @@ class Drops:
 Schedule = OneCycle | Drops
 
 
+def every(interval: int, steps: int) -> list[int]:
+    """The iterations of the checkpoints, of which the last is always one."""
+    return [*range(interval, steps, interval), steps]
+
+
 def _ease(start: float, end: float, share: float) -> float:
     return end + (start - end) * (1 + math.cos(math.pi * share)) / 2

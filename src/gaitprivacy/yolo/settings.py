@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from gaitprivacy.installation import EXAMPLE_POSE_MODEL
-from gaitprivacy.schema import Settings
+from gaitprivacy.schema import Precision, Settings
 
 OFFICIAL_NAME = re.compile(r"yolo11[nsmlx]-(pose|seg)\.pt")
 OFFICIAL_FOLDER = Path("resources/weights")
@@ -19,7 +19,7 @@ class Yolo(Settings):
     imgsz: Annotated[int, Field(ge=32, le=4096, multiple_of=32)] = 640
     """The longer side of the network's input, in pixels."""
     min_score: Annotated[float, Field(ge=0.01, lt=1)] = 0.25
-    precision: Literal["auto", "float32"] = "auto"
+    precision: Precision = "auto"
     """`auto` takes float16 on a GPU, and bfloat16 on a CPU that has it."""
 
     window: bool = True

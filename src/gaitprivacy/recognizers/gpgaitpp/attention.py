@@ -51,14 +51,16 @@ class GraphAttention(nn.Module):
 
     def scores(self, x: Tensor, maps: list[tuple[Tensor, Tensor]]) -> Tensor:
         """[N, T, hops, source, target]. The published model divides by the width, not its root."""
-        queries, keys = (_by_hop(F.linear(x, *maps[i])) for i in (QUERIES, KEYS))
-        return (queries / self.key_width) @ keys.mT
+        queries = F.linear(x, *(tensor / self.key_width for tensor in maps[QUERIES]))
+        return _by_hop(queries) @ _by_hop(F.linear(x, *maps[KEYS])).mT
 
     def attend(self, x: Tensor, maps: list[tuple[Tensor, Tensor]], scores: Tensor) -> Tensor:
         """Mixes the joints of each frame. `scores` may hold one frame that stands for all."""
         # The published model masks after the softmax.
         fixed = (self.adjacency + self.learned_graph) * self.mask
-        graph = fixed.addcmul(scores.softmax(3), self.mask).permute(0, 1, 4, 2, 3).flatten(2, 3)
+        graph = (
+            fixed.addcmul(scores.float().softmax(3), self.mask).permute(0, 1, 4, 2, 3).flatten(2, 3)
+        )
         # Joints are mixed before channels, while they are narrow: [N, T, target, hops · C].
         gathered = (graph @ x).view(*x.shape[:3], -1)
         weight, bias = (tensor.unflatten(0, (HOPS, -1)) for tensor in maps[VALUES])

@@ -14,6 +14,7 @@ from gaitprivacy.recognizers.networks.body import normalise
 from gaitprivacy.recognizers.networks.pose_learner import PoseLearner
 from gaitprivacy.recognizers.networks.weights import State, numbered
 from gaitprivacy.training.losses import cross_entropy, triplet
+from gaitprivacy.training.precision import autocast
 from gaitprivacy.training.schedule import OneCycle
 
 if TYPE_CHECKING:
@@ -59,7 +60,9 @@ class FamilyLearner(PoseLearner[Network]):
     def losses(self, network: Network, batch: Tensor, labels: Tensor) -> dict[str, Tensor]:
         if self.settings.augment:
             batch = augment.offset_joints(augment.swap_sides(batch), 0.3)
-        projected, _, cosines = network(descriptors.describe(batch))
+        frames = descriptors.describe(batch)
+        with autocast(batch.device, self.settings.precision):
+            projected, _, cosines = network(frames)
         return {
             "triplet": triplet(projected, labels, self.settings.mining).mean(),
             "cross-entropy": cross_entropy(cosines, labels, self.settings.label_smoothing).mean(),
@@ -69,4 +72,5 @@ class FamilyLearner(PoseLearner[Network]):
         return descriptors.describe(self.training_frames(walk))
 
     def embed(self, network: Network, batch: Tensor, present: Tensor) -> Tensor:
-        return network(batch, present)[1]
+        with autocast(batch.device, self.settings.precision):
+            return network(batch, present)[1]

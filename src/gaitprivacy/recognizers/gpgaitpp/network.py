@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from gaitprivacy.recognizers.gpgaitpp.graph import FULL, HEADLESS, HOPS, Graph
 from gaitprivacy.recognizers.networks.body import adjacency
 from gaitprivacy.training.head import PartHead
-from gaitprivacy.training.layers import JointNorm
+from gaitprivacy.training.layers import JointNorm, max_over_frames
 
 TRUNK_BLOCKS = 3
 
@@ -53,7 +53,7 @@ class Stream(nn.Module):
                 y = block(y, present)
             if present is not None:
                 y = y.masked_fill(~present, -torch.inf)
-            peak = y.max(1).values
+            peak = max_over_frames(y).float()
             for joints in self.parts[name]:
                 part = peak[:, joints]
                 vectors.append(part.mean(1) + part.max(1).values)
@@ -88,4 +88,7 @@ class Network(nn.Module):
         return torch.stack(vectors, -1)
 
     def forward(self, x: Tensor, present: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor]:
-        return self.head(self.pool(x, present))
+        pooled = self.pool(x, present)
+        # Distances between embeddings are too fine for 16 bits.
+        with torch.autocast(x.device.type, enabled=False):
+            return self.head(pooled)

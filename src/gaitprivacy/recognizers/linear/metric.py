@@ -7,9 +7,10 @@ those would leave out most of what tells other people apart.
 from typing import NamedTuple
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file
 
 from gaitprivacy.files import atomic
+from gaitprivacy.formats.arrays import write_arrays
 from gaitprivacy.matching import group_means
 from gaitprivacy.recognizers.linear.features import Description
 
@@ -33,12 +34,12 @@ class Metric(NamedTuple):
 
 def write_metrics(path: str, metrics: list[Metric]) -> None:
     arrays = {
-        f"{i}.{name}": np.ascontiguousarray(array)
+        f"{i}.{name}": array
         for i, metric in enumerate(metrics)
         for name, array in metric._asdict().items()
     }
     with atomic(path) as temporary:
-        save_file(arrays, temporary)
+        write_arrays(temporary, arrays)
 
 
 def read_metrics(path: str) -> list[Metric]:

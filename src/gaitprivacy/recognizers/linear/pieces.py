@@ -1,18 +1,8 @@
 """Cuts walks into pieces that are short enough to have one heading and one cadence."""
 
-from __future__ import annotations
-
-from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
-
 import numpy as np
 
-from gaitprivacy.walks import MIN_FRAMES, Walk
-
-if TYPE_CHECKING:
-    from gaitprivacy.silhouettes import Silhouettes
-
-AnyWalk = TypeVar("AnyWalk", Walk, "Silhouettes")
+from gaitprivacy.walks import MIN_FRAMES, AnyWalk, take
 
 LONGEST = 4.0  # seconds
 GAP = 1.0  # seconds; the walker may have turned or lost the beat meanwhile
@@ -25,13 +15,13 @@ def cut(walk: AnyWalk) -> list[AnyWalk]:
     for run in runs:
         count = min(int(np.ptp(walk.times[run]) // LONGEST) + 1, len(run) // MIN_FRAMES)
         pieces += np.array_split(run, count) if count else []
-    return [_part(walk, np.s_[rows[0] : rows[-1] + 1]) for rows in pieces] or [walk]
+    return [take(walk, np.s_[rows[0] : rows[-1] + 1]) for rows in pieces] or [walk]
 
 
 def halves(walk: AnyWalk) -> list[AnyWalk]:
     """The first and second half. They overlap if the walk is very short."""
     length = max(len(walk.times) // 2, MIN_FRAMES)
-    return [_part(walk, rows) for rows in np.s_[:length, -length:]]
+    return [take(walk, rows) for rows in np.s_[:length, -length:]]
 
 
 class Pieces:
@@ -50,7 +40,3 @@ class Pieces:
         frames = np.array([[len(piece.times)] for piece in self.all])
         starts = np.flatnonzero(np.diff(self.owners, prepend=-1))
         return np.add.reduceat(frames * values, starts) / np.add.reduceat(frames, starts)
-
-
-def _part(walk: AnyWalk, rows: slice) -> AnyWalk:
-    return replace(walk, **{name: values[rows] for name, values in vars(walk).items()})

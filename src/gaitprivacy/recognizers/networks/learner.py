@@ -65,13 +65,17 @@ class Learner(ABC, Generic[Net]):
     def adapt(self, network: Net, people: int) -> None:
         """Readies a network that was trained on other people for more training."""
 
+    def place(self, network: Net, device: torch.device) -> None:
+        """Readies a network for training on that device."""
+        network.to(device)
+
     def train(self, data: TrainingSet, device: torch.device) -> Outcome:
         settings, people = self.settings, int(data.labels.max()) + 1
         torch.manual_seed(data.seed)
         network = self.load(settings.checkpoint) if settings.checkpoint else self.build(people)
         if settings.checkpoint and settings.iterations:
             self.adapt(network, people)
-        network.to(device)
+        self.place(network, device)
 
         walks = [self.prepare(walk) for walk in data.walks]
         frames = torch.cat(walks).to(device)

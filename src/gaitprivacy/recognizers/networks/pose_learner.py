@@ -1,20 +1,33 @@
 """What the learners of all networks on poses share."""
 
+import logging
+import os
+import shutil
+import sysconfig
 from abc import abstractmethod
 from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from gaitprivacy.recognizers.networks.learner import Learner, Net
+from gaitprivacy.recognizers.networks.settings import PoseNetwork
 from gaitprivacy.skeleton import HIPS, MIRROR
 from gaitprivacy.training.batches import padded_batches
 from gaitprivacy.walks import Walk
 
+COMPILE_FROM = 5000  # iterations; fewer do not repay it, and on a CPU it is slower
+
+log = logging.getLogger(__name__)
+
 
 class PoseLearner(Learner[Net]):
     """The abstract methods get walks as float64 [T, 17, 3], as in `Walk.joints`."""
+
+    settings: PoseNetwork
 
     @abstractmethod
     def training_frames(self, walk: Tensor) -> Tensor:
@@ -28,6 +41,18 @@ class PoseLearner(Learner[Net]):
     def embed(self, network: Net, batch: Tensor, present: Tensor) -> Tensor:
         """Test frames [N, T, 17, C], padded where `present` [N, T, 1, 1] is false, to
         [N, width, parts]. Each walk gives what it would give alone."""
+
+    def place(self, network: Net, device: torch.device) -> None:
+        """On a GPU, a step's thousands of small kernels are fused, and launched as one graph."""
+        network.to(device)
+        is_worthwhile = device.type == "cuda" and self.settings.iterations >= COMPILE_FROM
+        if not (is_worthwhile and self.settings.compile):
+            return
+        if _has_compiler():
+            log.info("compiling the network, which takes minutes; `compile: false` skips that")
+            network.compile(mode="reduce-overhead", dynamic=False)
+        else:
+            log.warning("training is slower without Triton, a C compiler and Python's headers")
 
     def prepare(self, walk: Walk) -> Tensor:
         return self.training_frames(self._joints(walk))
@@ -52,3 +77,10 @@ class PoseLearner(Learner[Net]):
         if self.settings.mirror and joints[-1, HIPS, 0].mean() < joints[0, HIPS, 0].mean():
             joints = joints[:, MIRROR] * [-1, 1, 1]
         return torch.from_numpy(joints)
+
+
+def _has_compiler() -> bool:
+    """Triton builds its launcher with a C compiler and Python's headers, which a node may lack."""
+    headers = Path(sysconfig.get_path("include"), "Python.h")
+    compilers = [os.environ["CC"]] if "CC" in os.environ else ["gcc", "clang"]
+    return bool(find_spec("triton") and headers.exists() and any(map(shutil.which, compilers)))

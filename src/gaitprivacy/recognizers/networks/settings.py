@@ -11,6 +11,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 
 from gaitprivacy.files import sha256
 from gaitprivacy.recognizers.base import Outcome, Recognizer, TrainingSet
+from gaitprivacy.training.schedule import every
 
 if TYPE_CHECKING:
     from numpy import ndarray
@@ -83,10 +84,7 @@ class NetworkSettings(Recognizer):
         return self.iterations > 0
 
     def checkpoints(self) -> list[int]:
-        return [
-            *range(self.checkpoint_every, self.iterations, self.checkpoint_every),
-            self.iterations,
-        ]
+        return every(self.checkpoint_every, self.iterations)
 
     def key(self) -> object:
         return self, self.checkpoint and sha256(self.checkpoint)
@@ -98,7 +96,12 @@ class NetworkSettings(Recognizer):
         return self.learner().embedder(walks, hardware.torch_device())
 
 
-class PixelNetwork(NetworkSettings):
+class PoseNetwork(NetworkSettings):
+    compile: bool = True
+    """On a GPU, a training of 5,000 iterations or more first compiles the network."""
+
+
+class PixelNetwork(PoseNetwork):
     """A network that was published with positions in pixels as its input."""
 
     unstored = ("normalise",)

@@ -21,12 +21,11 @@ class PathAttack(Recognizer):
     unit = False
 
     def train(self, data: TrainingSet, hardware: Hardware) -> Outcome:
-        from safetensors.numpy import save_file
-
+        from gaitprivacy.formats.arrays import write_arrays
         from gaitprivacy.recognizers.path.features import describe, fit_weights
 
         with atomic(layout.checkpoint(data.folder, 0)) as path:
-            save_file({"weights": fit_weights(describe(data.walks), data.labels)}, path)
+            write_arrays(path, {"weights": fit_weights(describe(data.walks), data.labels)})
         return Outcome()
 
     def embedder(self, walks: list[Walk], hardware: Hardware) -> Callable[[str], ndarray]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import PositiveFloat, PositiveInt
 
 from gaitprivacy.recognizers.networks.settings import NetworkSettings, Several
+from gaitprivacy.schema import Precision
 
 if TYPE_CHECKING:
     from gaitprivacy.recognizers.silhouette.learner import SilhouetteLearner
@@ -39,7 +40,7 @@ class SilhouetteNetwork(NetworkSettings):
     fold: bool = False
     """Makes each 2×2 pixels one pixel of four channels, unlike the published models. It loses
     nothing of the input, and the first layers cost a quarter."""
-    precision: Literal["auto", "float32"] = "auto"
+    precision: Precision = "auto"
     """`auto` runs the convolutions in bfloat16 where the hardware has it."""
 
     @abstractmethod
