@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint
+.PHONY: install run test lint benchmark
 
 install: .venv/installed
 
@@ -11,6 +11,9 @@ run: install
 
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+benchmark: install
+	$(BIN)/python tests/benchmark.py $(ARGS)
 
 lint: install
 	$(BIN)/ruff check

@@ -13,10 +13,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from benchmarks.deepprivacy2 import PERSON, picture, write_weights
 from pydantic import ValidationError
 from test_downloads import site  # noqa: F401
 from torchvision import ops
+from wired_weights import PERSON, picture, write_weights
 
 from gaitprivacy.anonymize.base import Setup
 from gaitprivacy.anonymize.deepprivacy2 import DeepPrivacy2

@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 import pytest
-from benchmarks.deepprivacy2 import write_weights
 from builders import placeholder_study
 from test_deepprivacy2 import DESIGN, NARROW
 from test_downloads import site  # noqa: F401
+from wired_weights import write_weights
 
 from gaitprivacy.anonymize.reshape import Reshape
 from gaitprivacy.deepprivacy2 import published

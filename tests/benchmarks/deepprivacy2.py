@@ -1,135 +1,37 @@
-"""Times DeepPrivacy2 at full size on a 720p frame with one person, in CPU seconds on one thread.
+"""DeepPrivacy2 at full size on a 720p frame with one person, on one thread, with random weights."""
 
-    python tests/benchmarks/deepprivacy2.py [ROUNDS]
-
-The weights are random, but for one channel that is wired to find a person around a red spot.
-Rounds alternate between the contenders, and the median counts.
-"""
-
-import math
-import pickle
-import statistics
-import sys
-import tempfile
-import time
-from pathlib import Path
+from functools import partial
 
 import numpy as np
-import torch
+from benchmarks.timing import alternate, print_speeds
+from wired_weights import PERSON, picture, write_weights
 
 from gaitprivacy.anonymize.deepprivacy2 import DeepPrivacy2
 from gaitprivacy.deepprivacy2 import published, weights
 from gaitprivacy.deepprivacy2.backbone import Widths
-from gaitprivacy.deepprivacy2.generator import Design, Generator
-from gaitprivacy.deepprivacy2.heads import CSE_WIDTHS, CseRcnn, MaskRcnn
+from gaitprivacy.deepprivacy2.generator import Design
+from gaitprivacy.deepprivacy2.heads import CSE_WIDTHS
 from gaitprivacy.deepprivacy2.pipeline import Networks, Pipeline, load_networks
 from gaitprivacy.hardware import Hardware
-from gaitprivacy.people import Person
-
-PERSON = np.array([0.2, 0.72])  # width and height, as shares of a 16:9 frame's
 
 
-def wired(network):
-    """The weights of a detector that sees a box-shaped person around each red spot."""
-    state = network.state_dict()
-
-    def wire(layer, row, column=0, value=1.0):
-        """Makes an output depend on one input alone."""
-        weight = state[f"{layer}.weight"][row].zero_()
-        weight[column, *(side // 2 for side in weight.shape[1:])] = value
-        if f"{layer}.bias" in state:
-            state[f"{layer}.bias"][row] = 0
-
-    stem = "backbone.bottom_up.stem.conv1"
-    wire(stem, 0, 2, network.pixel_deviation[2] / 255)
-    state[f"{stem}.weight"][0, 1, 3, 3] = -network.pixel_deviation[1] / 255
-    state[f"{stem}.norm.bias"][0] = -0.5
-    for name in state:
-        if name.endswith(("shortcut.weight", "conv3.weight")):
-            wire(name.removesuffix(".weight"), 0, value="shortcut" in name)
-    for level in (2, 3, 4, 5):  # P5 proposes the box, which is then pooled from P4
-        wire(f"backbone.fpn_lateral{level}", 0, value=level == 5)
-        wire(f"backbone.fpn_output{level}", 0, value=level == 5)
-        wire(f"backbone.fpn_output{level}", 1, value=level == 4)
-    head = "proposal_generator.rpn_head"
-    wire(f"{head}.conv", 0)
-    state[f"{head}.objectness_logits.weight"][:, 0] = 100
-    sizes = torch.tensor([[2.0, 1], [2**0.5, 2**0.5], [1, 2]]) * 256 / math.sqrt(2)
-    state[f"{head}.anchor_deltas.weight"].zero_()
-    deltas = state[f"{head}.anchor_deltas.bias"].zero_().view(3, 4)
-    deltas[:, 2:] = (torch.tensor(PERSON * [1333, 750]) / sizes).log()
-    wire("roi_heads.box_head.fc1", 0, 49 + 24)  # channel 1, in the middle of the box
-    wire("roi_heads.box_head.fc2", 0)
-    for name in ("cls_score.weight", "bbox_pred.weight", "bbox_pred.bias"):
-        state[f"roi_heads.box_predictor.{name}"].zero_()
-    wire("roi_heads.box_predictor.cls_score", 0, value=150)
-    state["roi_heads.box_predictor.cls_score.bias"][-1] = 8
-    if isinstance(network, MaskRcnn):
-        state["roi_heads.mask_head.predictor.bias"][0] = 20
-    else:
-        state["roi_heads.densepose_predictor.coarse_segm_lowres.bias"][1] = 20
-    return state
+def paint(settings, networks):
+    _, replaced = Pipeline(settings, networks, np.zeros(1))(*picture(720, 0.5))
+    assert 0.9 < replaced.mean() / PERSON.prod() < 1.3, "it did not find one person"
 
 
-def write_weights(folder, mask_widths, cse_widths, design):
-    """Writes the three files, in the published formats and under the published names."""
-    torch.manual_seed(0)
-    for name, network in (
-        (published.MASK_RCNN, MaskRcnn(mask_widths)),
-        (published.CSE_RCNN, CseRcnn(cse_widths)),
-    ):
-        model = {key: tensor.numpy() for key, tensor in wired(network).items()}
-        model["proposal_generator.anchor_generator.cell_anchors.0"] = np.zeros((3, 4))
-        with Path(folder, name).open("wb") as file:
-            pickle.dump({"model": model, "__author__": "nobody"}, file)
-    content = {"EMA_generator": Generator(design).state_dict()}
-    content["w_centers"] = torch.randn(5, design.style)
-    torch.save(content, Path(folder, published.GENERATOR))
-
-
-def picture(height, *places):
-    """A 16:9 frame of grey noise with a red spot at each share of its width, and its people."""
-    size = np.array([height * 16 // 9, height])
-    image = np.random.default_rng(0).integers(60, 120, (*size[::-1], 1), np.uint8).repeat(3, 2)
-    people = []
-    for place in places:
-        (x, y), radius = (size * [place, 0.51]).astype(int), round(height / 45)
-        image[y - radius : y + radius, x - radius : x + radius] = 0, 0, 255
-        half = PERSON * size / 2
-        people.append(Person(np.r_[-half, half] + np.tile([x, y], 2), 2 * half[1]))
-    return image, people
-
-
-def contenders(folder):
-    own = {"weights": folder, "generator": f"{folder}/{published.GENERATOR}"}
-    files, hardware = DeepPrivacy2(**own).files, Hardware(1, "cpu")
+def run(inputs, folder):
+    write_weights(folder, Widths(), CSE_WIDTHS, Design())
+    method = partial(DeepPrivacy2, weights=str(folder), generator=str(folder / published.GENERATOR))
+    files, hardware = method().files, Hardware(1, "cpu")
     cse = weights.load_cse_rcnn(files[1])
     generator = weights.load_generator(files[2], surface=True)
     plain = Networks(weights.load_mask_rcnn(files[0]), cse, generator, cse.vertex_table())
     exact, fast = (load_networks(files, True, exact, hardware) for exact in (True, False))
-    return {
-        "plain float32 eager (ours, with networks as loaded)": (DeepPrivacy2(**own), plain),
-        "precision: float32": (DeepPrivacy2(**own), exact),
-        "precision: auto": (DeepPrivacy2(**own), fast),
-        "window: true": (DeepPrivacy2(**own, window=True), fast),
+    contenders = {
+        "Plain float32 eager baseline": partial(paint, method(), plain),
+        "`precision: float32`": partial(paint, method(), exact),
+        "`precision: auto`": partial(paint, method(), fast),
+        "`window: true`": partial(paint, method(window=True), fast),
     }
-
-
-def main(rounds=3):
-    image, people = picture(720, 0.5)
-    with tempfile.TemporaryDirectory() as folder:
-        write_weights(folder, Widths(), CSE_WIDTHS, Design())
-        runs = contenders(folder)
-    seconds = {name: [] for name in runs}
-    for _ in range(rounds):
-        for name, (settings, networks) in runs.items():
-            started = time.process_time()
-            _, replaced = Pipeline(settings, networks, np.zeros(1))(image, people)
-            seconds[name].append(time.process_time() - started)
-            assert 0.9 < replaced.mean() / PERSON.prod() < 1.3, f"{name} did not find one person"
-    for name, times in seconds.items():
-        print(f"{name:52} {statistics.median(times):5.1f} s ({min(times):.1f}–{max(times):.1f})")
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    print_speeds("DeepPrivacy2, a frame", alternate(contenders, warm_up=False))

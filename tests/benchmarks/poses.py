@@ -1,20 +1,12 @@
-"""Times pose extraction, decoding included, beside ultralytics with the same weights and size.
+"""Pose extraction, decoding included, beside ultralytics with the same weights and size."""
 
-    python tests/benchmarks/poses.py WEIGHTS IMGSZ VIDEO...
-
-Each contender is loaded and warmed up first. Rounds alternate, and the median counts.
-"""
-
-import os
 import shutil
-import statistics
-import sys
-import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
+from benchmarks.timing import CORES, alternate, print_table
 
 from gaitprivacy.formats.poses import write_poses
 from gaitprivacy.hardware import Hardware
@@ -27,8 +19,7 @@ from gaitprivacy.yolo.detector import PoseDetector
 from gaitprivacy.yolo.offline import ultralytics
 from gaitprivacy.yolo.settings import Yolo
 
-ROUNDS = 3
-CORES = len(os.sched_getaffinity(0))
+IMGSZ = 640
 
 
 def ours(weights, imgsz, precision, folder, window=True):
@@ -77,48 +68,32 @@ def exported(weights, imgsz, video, folder):
 
 def agreement(found, reference):
     """The mean keypoint distance in body heights, and the share of the reference's people found."""
-    errors, people = [], 0
-    for frames, reference_frames in zip(found, reference, strict=True):
-        for frame, (boxes, joints) in reference_frames.items():
-            people += len(boxes)
-            if frame in frames:
-                for i, j in match(overlap(boxes, frames[frame][0]), 0.3).items():
-                    distance = np.linalg.norm(joints[i, :, :2] - frames[frame][1][j, :, :2], axis=1)
-                    errors.append(distance.mean() / (boxes[i, 3] - boxes[i, 1]))
-    return np.mean(errors), len(errors) / people
+    errors = []
+    for frame in reference.keys() & found.keys():
+        (boxes, joints), (own_boxes, own_joints) = reference[frame], found[frame]
+        for i, j in match(overlap(boxes, own_boxes), 0.3).items():
+            distance = np.linalg.norm(joints[i, :, :2] - own_joints[j, :, :2], axis=1)
+            errors.append(distance.mean() / (boxes[i, 3] - boxes[i, 1]))
+    return np.mean(errors), len(errors) / sum(len(boxes) for boxes, _ in reference.values())
 
 
-def main(weights, imgsz, videos, folder):
+def run(inputs, folder):
+    weights, videos = inputs.weights("pose"), inputs.videos()
     contenders = {
-        "ultralytics predict, as installed": theirs(weights, imgsz),
-        "ultralytics, batches of 16, all cores": theirs(weights, imgsz, CORES, batch=16),
-        "ultralytics, OpenVINO export": exported(weights, imgsz, videos[0], folder),
-        "gaitprivacy, float32, whole frames": ours(weights, imgsz, "float32", folder, False),
-        "gaitprivacy, whole frames": ours(weights, imgsz, "auto", folder, False),
-        "gaitprivacy": ours(weights, imgsz, "auto", folder),
+        "ultralytics' `predict` loop, as installed": theirs(weights, IMGSZ),
+        "ultralytics, batches of 16 on all cores": theirs(weights, IMGSZ, CORES, batch=16),
+        "ultralytics' OpenVINO export": exported(weights, IMGSZ, videos[0], folder),
+        "gaitprivacy, float32, `window: false`": ours(weights, IMGSZ, "float32", folder, False),
+        "gaitprivacy, `window: false`": ours(weights, IMGSZ, "auto", folder, False),
+        "gaitprivacy": ours(weights, IMGSZ, "auto", folder),
     }
-    frames = sum(len(Video(Source(video))) for video in videos)
-    seconds, found = {name: [] for name in contenders}, {}
-    for run in contenders.values():
-        run(videos[0])
-    for _ in range(ROUNDS):
-        for name, run in contenders.items():
-            started = time.perf_counter()
-            found[name] = [run(video) for video in videos]
-            seconds[name].append(time.perf_counter() - started)
-
-    baseline = next(iter(contenders))
-    print(f"{frames} frames, imgsz {imgsz}, {CORES} cores")
-    print(f"{'':40}ms a frame  speed  keypoint error  people found")
-    for name in contenders:
-        taken, (error, share) = (
-            statistics.median(seconds[name]),
-            agreement(found[name], found[baseline]),
-        )
-        speed = statistics.median(seconds[baseline]) / taken
-        print(f"{name:40}{1000 * taken / frames:10.2f}{speed:6.1f}×{error:16.2%}{share:14.1%}")
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(sys.argv[1], int(sys.argv[2]), sys.argv[3:], Path(scratch))
+    for video in videos:
+        frames = len(Video(Source(video)))
+        timings = alternate({name: partial(each, video) for name, each in contenders.items()})
+        baseline, rows = next(iter(timings.values())), []
+        for name, (seconds, found) in timings.items():
+            error, share = agreement(found, baseline.result)
+            speed = f"{1000 * seconds / frames:.1f}", f"{baseline.seconds / seconds:.1f}×"
+            rows.append([name, *speed, f"{error:.2%}", f"{share:.1%}"])
+        title = f"Poses of {frames} frames of {Path(video).name}"
+        print_table([title, "ms a frame", "Speed", "Keypoint distance", "People found"], rows)

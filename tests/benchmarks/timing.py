@@ -1,0 +1,80 @@
+"""Times functions side by side, and commands as users run them."""
+
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+CORES = len(os.sched_getaffinity(0))
+JOB_END = re.compile(r" (\w+) (\S+): done in ([\d.]+) s, peak memory (\d+) MB")
+
+# A child of this large process would start with its peak memory, so a small one stands between.
+_WATCHER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(usage.ru_maxrss)
+sys.exit(status != 0)
+"""
+
+
+class Timing(NamedTuple):
+    seconds: float
+    result: Any
+
+
+def alternate(contenders, rounds=3, warm_up=True):
+    """Each function's median time over rounds in which all take turns."""
+    seconds, results = defaultdict(list), {}
+    for _ in range(warm_up + rounds):
+        for name, contender in contenders.items():
+            started = time.perf_counter()
+            results[name] = contender()
+            seconds[name].append(time.perf_counter() - started)
+    return {
+        name: Timing(statistics.median(own[-rounds:]), results[name])
+        for name, own in seconds.items()
+    }
+
+
+def command(folder, program, *arguments, rounds=1):
+    """Its seconds, and the peak memory of its largest process in MB, as cells of a table."""
+    line = [sys.executable, "-Sc", _WATCHER, Path(sys.executable).with_name(program), *arguments]
+
+    def run():
+        cache = {"XDG_CACHE_HOME": str(folder / "cache")}
+        done = subprocess.run(
+            line, cwd=folder, env=os.environ | cache, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return int(done.stdout.split()[-1]) / 1000
+
+    seconds, megabytes = alternate({program: run}, rounds, warm_up=False)[program]
+    return [f"{seconds:.2f}" if seconds < 10 else f"{seconds:.0f}", f"{megabytes:.0f}"]
+
+
+def jobs(folder, detailed):
+    """By stage, the seconds and peak MB in a study's logs; in `detailed` stages, by method."""
+    totals = defaultdict(lambda: (0, 0))
+    for log in sorted(folder.glob("logs/**/*.log"), key=lambda log: log.stat().st_mtime):
+        for stage, job, seconds, megabytes in JOB_END.findall(log.read_text()):
+            name = f"{stage}: {job.split('/')[0]}" if stage in detailed else stage
+            totals[name] = totals[name][0] + float(seconds), max(totals[name][1], int(megabytes))
+    return {name: [f"{seconds:.1f}", peak] for name, (seconds, peak) in totals.items()}
+
+
+def print_table(header, rows):
+    for cells in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(map(str, cells)), "|")
+    print(flush=True)
+
+
+def print_speeds(title, timings):
+    """Each beside the first."""
+    first = next(iter(timings.values())).seconds
+    rows = [[name, f"{own:.2f}", f"{first / own:.1f}×"] for name, (own, _) in timings.items()]
+    print_table([title, "Seconds", "Speed"], rows)
