@@ -1,3 +1,3 @@
 """The release. A module of its own, so that changing it reruns only the report."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

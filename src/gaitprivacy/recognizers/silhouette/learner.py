@@ -95,8 +95,8 @@ class SilhouetteLearner(Learner[FrameNetwork]):
         @torch.inference_mode()
         def embed(checkpoint: str) -> np.ndarray:
             network = self.load(checkpoint).to(device)
-            embeddings = [self.embedding(network, self.whole(walk, device)).cpu() for walk in walks]
-            return torch.cat(embeddings).numpy()
+            embeddings = [self.embedding(network, self.whole(walk, device)) for walk in walks]
+            return torch.cat(embeddings).cpu().numpy()
 
         return embed
 
