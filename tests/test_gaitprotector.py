@@ -80,7 +80,7 @@ def test_the_posture_term_keeps_the_body_in_place(setup):
     before = posture(torch.tensor(source.frames > 127).float())
     free, held = (
         (posture(torch.tensor(protect(setup, source, target, **given)) / 255) - before).abs().mean()
-        for given in ({"posture": 0}, {})
+        for given in ({}, {"posture": 1})
     )
     assert held < 0.8 * free
 

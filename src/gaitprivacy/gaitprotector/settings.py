@@ -69,8 +69,8 @@ class AgainstSurrogates(Reshape):
     """The weight of leaving the source. With `targets: gallery` it is 0.5 unless given."""
     overlap: Share = 0.8
     """The IoU with the source below which the loss pulls back."""
-    posture: NonNegativeFloat = 0.5
-    """The weight of keeping where the body is at each height, which shows how someone walks."""
+    posture: NonNegativeFloat = 0
+    """The weight of keeping where the body is at each height, which keeps a clinical gait."""
 
     @model_validator(mode="before")
     @classmethod
