@@ -43,7 +43,7 @@ class Hardware:
 
 
 def keep_freed_memory() -> None:
-    """Each step of a training would otherwise return its memory, and fault it in again."""
+    """Each batch would otherwise return its memory, and fault it in again."""
     trim_threshold, most_mappings = -1, -4  # from glibc's malloc.h
     ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
     ctypes.CDLL(None).mallopt(most_mappings, 0)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 # Frames in an evaluation batch: a CPU is quickest within its cache, a GPU when it is kept busy.
 BATCH_FRAMES = {"cpu": 600, "cuda": 8000}
+LENGTH_STEP = 8  # frames; each new shape has its kernels compiled
 
 
 class Sampler:
@@ -87,9 +87,11 @@ def padded_batches(sequences: list[Tensor], device: torch.device) -> list[Padded
     order = sorted(range(len(sequences)), key=lambda index: -len(sequences[index]))
     batches, start = [], 0
     while start < len(order):
-        longest = len(sequences[order[start]])
+        longest = -(-len(sequences[order[start]]) // LENGTH_STEP) * LENGTH_STEP
         members = order[start : start + max(BATCH_FRAMES[device.type] // longest, 1)]
-        values = pad_sequence([sequences[index] for index in members], batch_first=True)
+        values = sequences[0].new_zeros(len(members), longest, *sequences[0].shape[1:])
+        for row, index in zip(values, members, strict=True):
+            row[: len(sequences[index])] = sequences[index]
         lengths = torch.tensor([len(sequences[index]) for index in members])
         present = torch.arange(longest) < lengths[:, None]
         batches.append(Padded(members, values.to(device), present.to(device)))

@@ -59,8 +59,12 @@ def mean_over_frames(x: Tensor, present: Tensor | None) -> Tensor:
 
 
 def max_over_frames(x: Tensor) -> Tensor:
-    """[N, T, V, C] → [N, V, C]. Pooling is several times as quick as `max` on a CPU."""
-    return F.max_pool2d(x.permute(0, 3, 1, 2), (x.shape[1], 1))[:, :, 0].mT
+    """[N, T, V, C] → [N, V, C]."""
+    if not (x.requires_grad and _is_eager_on_cpu(x)):
+        return x.amax(1)
+    # Pooling finds the frames several times as quickly as `max`, but has a slow gradient.
+    _, places = F.max_pool2d_with_indices(x.detach().permute(0, 3, 1, 2), (x.shape[1], 1))
+    return x.gather(1, places.permute(0, 2, 3, 1) // x.shape[2])[:, 0]
 
 
 def mish(x: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ import numpy as np
 from gaitprivacy.background import difference
 from gaitprivacy.yolo.letterbox import STRIDE
 
-MIN_INPUT = 512  # pixels on the longer side; a smaller input gains too little
+MIN_INPUT = 320  # pixels on the longer side; a smaller input gains too little
 MARGIN = 0.2  # of a person's height; the network looks at their surroundings too
 SHRINK = 4  # changes are sought in pictures this many times smaller
 CHANGE = 16  # grey levels

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gaitprivacy.hardware import keep_freed_memory
 from gaitprivacy.recognizers.networks.learner import Learner, Net
 from gaitprivacy.recognizers.networks.settings import PoseNetwork
 from gaitprivacy.skeleton import HIPS, MIRROR
@@ -60,6 +61,7 @@ class PoseLearner(Learner[Net]):
     def embedder(self, walks: list[Walk], device: torch.device) -> Callable[[str], np.ndarray]:
         inputs = [self.test_frames(self._joints(walk)) for walk in walks]
         batches = padded_batches(inputs, device)
+        keep_freed_memory()
 
         @torch.inference_mode()
         def embed(checkpoint: str) -> np.ndarray:
