@@ -138,7 +138,8 @@ def test_attacks_left_out():
 
 @pytest.mark.parametrize(("individuality", "expected"), [(0, "inconclusive"), (1, "identifiable")])
 def test_anonymized_recordings_alone_are_never_cleared(here, individuality, expected):
-    cohort = COHORT | {"people": 8, "individuality": individuality}
+    # By design, one cohort in twenty that has no signal is called identifiable.
+    cohort = COHORT | {"people": 8, "individuality": individuality, "seed": 1}
     name, reason = verdict("delivered", simulate=cohort, anonymizers={}, originals=False)
     assert name == expected
     assert ("Without original recordings" in reason) == (name == "inconclusive")

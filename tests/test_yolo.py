@@ -45,7 +45,7 @@ def test_poses_are_those_of_ultralytics(shared, frames):
     joints = torch.cat([result.keypoints.data for result in theirs]).numpy()
     assert len(boxes) >= 10
 
-    exact = detector(PoseDetector, weights, precision="float32")
+    exact = detector(PoseDetector, weights, precision="float32", window=False)
     for engine in (
         exact.search.engine,
         TorchEngine(Trunk(load_network(weights, "Pose")), Hardware().torch_device(), True),
