@@ -135,6 +135,16 @@ def test_a_window_keeps_someone_still_whose_score_flickers(shared):
     assert found.windows[0].right > 0
 
 
+def test_a_frame_with_an_unsure_person_is_searched_whole(shared):
+    room = Video(Source(str(shared / "data/colour/one-by-one-person-detection.mp4"), 110, 113))
+    small = [cv2.resize(image, None, fx=0.22, fy=0.22) for image in room]
+    frames = [cv2.copyMakeBorder(x, 160, 160, 280, 280, cv2.BORDER_REPLICATE) for x in small]
+    weights = str(shared / "weights/yolo11n-pose.pt")
+    found = PoseDetector(Yolo(weights=weights), Hardware())(frames)
+    assert 0.25 < found.score[0] < 0.7
+    assert found.windows == [(0, 0, 640, 384)]
+
+
 def test_a_window_finds_the_same_people_and_one_who_enters_elsewhere(shared):
     room = Video(Source(str(shared / "data/colour/one-by-one-person-detection.mp4"), 100, 131))
     frames = [cv2.copyMakeBorder(image, 100, 100, 700, 0, cv2.BORDER_CONSTANT) for image in room]

@@ -22,6 +22,7 @@ from gaitprivacy.yolo.windows import MIN_INPUT, Window, choose_window
 
 BATCH = 16
 FAINT = 0.2  # of `min_score`: whoever scores this in one frame may be found in the next
+SURE = 0.7  # a lower score depends on the surroundings, so a window could lose that person
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,9 @@ class _Detector:
         for number, (batch, letterbox) in enumerate(batches):
             blank, window = letterbox.is_blank(batch), Window(0, 0, *batch.shape[2:0:-1])
             if self.windowed and max(window) >= MIN_INPUT and len(batch) > 2:
-                first = self.search(batch[:1], blank[:1], FAINT * min_score).box
-                window = choose_window(batch, first, (*preferred[number : number + 1], None)[0])
+                window = self._window(
+                    batch, blank, window, (*preferred[number : number + 1], None)[0]
+                )
             if window.right == 0:  # one cell of it, so that there is a result of the usual kind
                 batch, blank = batch[:1, :STRIDE, :STRIDE], np.ones(1, bool)
             else:
@@ -73,6 +75,14 @@ class _Detector:
             part = letterbox.within(window.left, window.top)
             box = part.to_frame(people.box.reshape(-1, 2, 2)).reshape(-1, 4)
             yield _Found(number * BATCH, people, box, part, window)
+
+    def _window(
+        self, batch: np.ndarray, blank: np.ndarray, whole: Window, preferred: Window | None
+    ) -> Window:
+        first = self.search(batch[:1], blank[:1], FAINT * self.settings.min_score)
+        window = choose_window(batch, first.box, preferred)
+        is_unsure = ((first.score > self.settings.min_score / 2) & (first.score < SURE)).any()
+        return whole if is_unsure and window != preferred else window
 
     def _fitted(self, images: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, Letterbox]]:
         stream = iter(images)
