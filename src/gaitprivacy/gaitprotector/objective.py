@@ -1,4 +1,4 @@
-"""The loss of a released mask: near the target, far from the source, and still in its posture."""
+"""The loss of a released mask: near the target, far from the source, and still like it in shape."""
 
 import torch
 from torch import Tensor

@@ -58,9 +58,8 @@ class GraphAttention(nn.Module):
         """Mixes the joints of each frame. `scores` may hold one frame that stands for all."""
         # The published model masks after the softmax.
         fixed = (self.adjacency + self.learned_graph) * self.mask
-        graph = (
-            fixed.addcmul(scores.float().softmax(3), self.mask).permute(0, 1, 4, 2, 3).flatten(2, 3)
-        )
+        shares = scores.float().softmax(3)  # in bfloat16 it is slower on a CPU
+        graph = fixed.addcmul(shares, self.mask).permute(0, 1, 4, 2, 3).flatten(2, 3)
         # Joints are mixed before channels, while they are narrow: [N, T, target, hops · C].
         gathered = (graph @ x).view(*x.shape[:3], -1)
         weight, bias = (tensor.unflatten(0, (HOPS, -1)) for tensor in maps[VALUES])
