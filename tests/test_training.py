@@ -283,6 +283,23 @@ def test_a_checkpoint_of_this_product_needs_the_size_that_it_was_trained_with():
     assert GPGaitPlusPlus(**start, size="small").mirror
 
 
+@pytest.mark.parametrize(
+    ("kind", "trained", "message"),
+    [
+        (GPGaitPlusPlus, {"size": "small"}, "`mirror: true`,"),
+        (GPGaitPlusPlus, {"recipe": "ccpg"}, "`mask: false`, `upright: true`,"),
+        (GaitTR, {"size": "small"}, "`mirror: true`, `normalise: true`,"),
+    ],
+)
+def test_a_checkpoint_is_not_evaluated_on_input_that_it_did_not_learn(kind, trained, message):
+    tiny(kind, **trained).train(training_set("first"), CPU)
+    start = {"checkpoint": layout.checkpoint("first", 6), "size": "full", "recipe": kind().recipe}
+    with pytest.raises(AuditError, match=f"was trained with {message}"):
+        kind(**start, iterations=0).train(training_set("wrong"), CPU)
+    kind(**start | trained, iterations=0).train(training_set("right"), CPU)
+    assert same(weights("first"), weights("right", 0))
+
+
 @pytest.mark.parametrize("name", ["resume.pt", "000003.safetensors"])
 def test_damage_to_an_unfinished_training_makes_it_start_anew(name):
     model = tiny(GPGaitPlusPlus, checkpoint_every=3)

@@ -34,8 +34,12 @@ def train(
     checkpoints: list[int],
     seed: int,
     folder: str,
+    **facts: object,
 ) -> list[dict[str, Any]]:
-    """Minimises the sum of the terms that `losses` gives for a batch; returns their curves."""
+    """Minimises the sum of the terms that `losses` gives for a batch; returns their curves.
+
+    Each checkpoint stores the `facts`.
+    """
     resume = Path(folder, "resume.pt")
     done, history, checksums = 0, [], {}
     if state := _intact_state(resume):
@@ -44,7 +48,7 @@ def train(
         done, history, checksums = state["iteration"], state["history"], state["checksums"]
         log.info("resuming after iteration %d", done)
     if schedule.steps == 0:
-        _save_weights(network, folder, 0)
+        _save_weights(network, layout.checkpoint(folder, 0), facts)
 
     keep_freed_memory()
     network.train()
@@ -67,8 +71,8 @@ def train(
             ]
             recent.clear()
         if iteration in checkpoints:
-            _save_weights(network, folder, iteration)
             saved = Path(layout.checkpoint(folder, iteration))
+            _save_weights(network, saved, facts)
             checksums[saved.name] = sha256(saved)
             state = {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
             state |= {"iteration": iteration, "history": history, "checksums": checksums}
@@ -107,7 +111,7 @@ def _update(
     optimizer.step()
 
 
-def _save_weights(network: nn.Module, folder: str, iteration: int) -> None:
+def _save_weights(network: nn.Module, file: str | Path, facts: dict[str, object]) -> None:
     state = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
-    with atomic(layout.checkpoint(folder, iteration)) as path:
-        write_arrays(path, state)
+    with atomic(file) as path:
+        write_arrays(path, state, **facts)

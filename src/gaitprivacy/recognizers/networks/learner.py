@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from gaitprivacy.errors import AuditError
+from gaitprivacy.formats.arrays import read_facts
 from gaitprivacy.recognizers.base import Outcome, TrainingSet
 from gaitprivacy.recognizers.networks.weights import State, read_toolbox_checkpoint
 from gaitprivacy.training import loop
@@ -75,6 +76,8 @@ class Learner(ABC, Generic[Net]):
         network = self.load(settings.checkpoint) if settings.checkpoint else self.build(people)
         if settings.checkpoint and settings.iterations:
             self.adapt(network, people)
+        elif settings.checkpoint:
+            _check_preparation(settings.checkpoint, settings.preparation)
         self.place(network, device)
 
         walks = [self.prepare(walk) for walk in data.walks]
@@ -90,7 +93,8 @@ class Learner(ABC, Generic[Net]):
             return self.losses(network, frames[rows], labels)
 
         plan = self.schedule(), settings.checkpoints(), data.seed, data.folder
-        history = loop.train(network, self.optimizer(network), losses, *plan)
+        optimizer = self.optimizer(network)
+        history = loop.train(network, optimizer, losses, *plan, preparation=settings.preparation)
         fewer = settings.iterations and wanted and people < wanted
         note = f"batches hold all {people} people, not {wanted}" if fewer else ""
         return Outcome(device.type, history, note)
@@ -111,3 +115,14 @@ class Learner(ABC, Generic[Net]):
                 f"`model` and `checkpoint`. {type(error).__name__}: {str(error)[:300]}"
             ) from error
         return network.eval()
+
+
+def _check_preparation(checkpoint: str, stated: dict[str, bool]) -> None:
+    """A network that gets other input than it learned on just recognizes fewer people."""
+    facts = read_facts(checkpoint) if checkpoint.endswith(".safetensors") else {}
+    if wrong := facts.get("preparation", {}).items() - stated.items():
+        values = ", ".join(f"`{name}: {str(value).lower()}`" for name, value in sorted(wrong))
+        raise AuditError(
+            f"{checkpoint} was trained with {values}, and would recognize fewer people otherwise. "
+            "Give that, or the `size` and `recipe` that it was trained with."
+        )

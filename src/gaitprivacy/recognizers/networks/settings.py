@@ -58,7 +58,7 @@ class NetworkSettings(Recognizer):
             )
         if str(given.get("checkpoint")).endswith(".safetensors") and "size" not in given:
             raise ValueError(
-                "a checkpoint does not store how walks were prepared for it, which depends on "
+                "a checkpoint does not store all of how it is run, which depends on "
                 "`size`, and a wrong value lowers accuracy silently. Give the `size` that it was "
                 "trained with"
             )
@@ -82,6 +82,11 @@ class NetworkSettings(Recognizer):
     @property
     def learns(self) -> bool:
         return self.iterations > 0
+
+    @property
+    def preparation(self) -> dict[str, bool]:
+        """The settings that trained weights depend on, and that their shapes do not show."""
+        return self.model_dump(include={"mirror", "normalise", "upright", "mask"})
 
     def checkpoints(self) -> list[int]:
         return every(self.checkpoint_every, self.iterations)
