@@ -12,6 +12,7 @@ import pytest
 from builders import save_study, split
 from safetensors.numpy import load_file
 
+from gaitprivacy.classify import features
 from gaitprivacy.datasets.casia_c import prepare_casia_c
 from gaitprivacy.datasets.scoliosis1k import prepare_scoliosis1k
 from gaitprivacy.errors import AuditError
@@ -171,6 +172,25 @@ def test_a_study_that_would_mislead_is_refused(data, here, changes, message):
         load_study([save_study(SILHOUETTES | changes)])
 
 
+def test_silhouettes_that_are_cropped_on_one_side_only_are_refused(silhouettes, here):
+    with chdir(silhouettes):
+        export_study(Path("study.yaml"), here / "tree")
+    cropped = "tree/silhouettes/original/{subject}/{scene}/{sequence}/{sequence}.pkl"
+    study = SILHOUETTES | {
+        "anonymizers": {"vendor": {"method": "precomputed", "path": cropped}},
+        "recognizers": {"gei": {"model": "gei"}},
+    }
+    Path("masks").symlink_to(silhouettes / "masks")
+    with pytest.raises(AuditError, match="only one is cropped to the walker"):
+        run_study(study, until="ingest")
+    run_study(study | {"recordings": cropped.replace("{sequence}.pkl", "1.pkl")}, until="tabulate")
+    naive, control = (
+        table(here, "accuracy", attack=attack, recognizer="gei", scene="all")[0]["map"]
+        for attack in ("naive", "control")
+    )
+    assert naive == control
+
+
 def test_casia_c_as_found(here):
     for name in ("039/fn00/1", "040/fs00/1", "040/040/fs00/2", "040/040/fb01/1"):
         Path(f"silh/{name}").parent.mkdir(parents=True)
@@ -224,6 +244,29 @@ def test_scoliosis1k_is_cut_into_halves(here):
     ]
 
 
+def halve_the_rate(scene):
+    for file in (f for subject in PEOPLE[4:] for f in Path("poses", subject, scene).iterdir()):
+        poses, rows = read_poses(file), np.r_[0:31:2, 31]
+        kept = {n: getattr(poses, n)[rows] for n in ("track", "walker", "box", "score", "joints")}
+        video = replace(poses.video, times=poses.video.times[rows])
+        write_poses(file, replace(poses, frame=np.arange(len(rows)), video=video, **kept))
+
+
+def test_a_classifier_gets_all_walks_at_the_rate_that_it_learned(data, here, monkeypatch):
+    shutil.copytree(data / "poses", "poses")
+    halve_the_rate("ob-02")
+    steps, describe = [], features.describe
+
+    def watched(walks):
+        steps.extend(np.median(np.diff(walk.times)) for walk in walks)
+        return describe(walks)
+
+    monkeypatch.setattr(features, "describe", watched)
+    run_study(POSES | {"anonymizers": {"none": {"method": "none"}}}, until="classify")
+    assert len(steps) > len(PEOPLE) * len(SCENES)
+    assert steps == pytest.approx([1 / 30] * len(steps))
+
+
 def test_probes_at_another_frame_rate_are_recognized_as_well(data, here):
     """At half the rate, a network would see everyone walk twice as fast."""
     shutil.copytree(data / "poses", "poses")
@@ -236,9 +279,5 @@ def test_probes_at_another_frame_rate_are_recognized_as_well(data, here):
         return load_file(file)["unseen/original/original/plain"]
 
     before = distances()
-    for file in (f for subject in PEOPLE[4:] for f in Path("poses", subject).glob("nm-02/*")):
-        poses, rows = read_poses(file), np.r_[0:31:2, 31]
-        kept = {n: getattr(poses, n)[rows] for n in ("track", "walker", "box", "score", "joints")}
-        video = replace(poses.video, times=poses.video.times[rows])
-        write_poses(file, replace(poses, frame=np.arange(len(rows)), video=video, **kept))
+    halve_the_rate("nm-02")
     assert 0 < np.abs(distances() - before).mean() < 0.02 * before.mean()

@@ -5,8 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from gaitprivacy import layout
 from gaitprivacy.clips import ORIGINAL, Clip
+from gaitprivacy.errors import AuditError
 from gaitprivacy.foreign.poses import load_poses
 from gaitprivacy.foreign.silhouettes import load_silhouettes
 from gaitprivacy.formats.poses import Poses, read_poses, write_poses
@@ -19,6 +22,8 @@ if TYPE_CHECKING:
     from gaitprivacy.domains import Domain
     from gaitprivacy.hardware import Hardware
     from gaitprivacy.tasks import IngestTask
+
+CROPPED, WHOLE = 0.95, 0.8  # of the picture's height: the least and the most that a walker fills
 
 
 def run(task: IngestTask, hardware: Hardware) -> None:
@@ -35,9 +40,22 @@ def _silhouettes(domain: Domain, clip: Clip) -> SilhouetteClip:
     if domain.is_recorded:
         return found
     original = read_silhouettes(layout.silhouettes(ORIGINAL, clip))
+    if _is_one_cropped(original, found):
+        raise AuditError(
+            f"Of {domain.path(clip)} and its original, only one is cropped to the walker. The "
+            "other shows their path and size, so even an unchanged walk would be recognized less. "
+            "Give both sides cropped, or both as whole pictures."
+        )
     alignment = align(original.video, found.video)
     video = in_original_terms(found.video, alignment, original.video)
     return replace(found, video=video, problem=alignment.problem, scale=float(alignment.scale[1]))
+
+
+def _is_one_cropped(*sides: SilhouetteClip) -> bool:
+    if sides[0].video.size == sides[1].video.size or not all(len(side.box) for side in sides):
+        return False
+    filled = [np.median(side.box[:, 3] - side.box[:, 1]) / side.video.height for side in sides]
+    return bool(max(filled) >= CROPPED and min(filled) <= WHOLE)
 
 
 def _poses(domain: Domain, clip: Clip) -> Poses:
