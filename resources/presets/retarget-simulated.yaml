@@ -1,4 +1,5 @@
 # A simulated cohort that is large enough to clear an anonymizer. It needs no data.
+# Retarget leaves a trace of stature, and is cleared in most runs, not all.
 #
 #   gaitprivacy run retarget-simulated
 
