@@ -30,6 +30,7 @@ class Footage:
     setup: Setup = field(default_factory=Setup)
     target: Silhouettes | None = None  # for methods that imitate someone of the gallery
     counts: Counter[str] = field(default_factory=Counter)  # frames covered in doubt, by column
+    doubts: dict[str, list[int]] = field(default_factory=dict)  # frames worth a look, by reason
 
     @classmethod
     def of(
