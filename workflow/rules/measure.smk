@@ -50,6 +50,14 @@ use rule check as anonymize with:
     priority: 2
 
 
+# Finds the small and the tilted people in a batch of originals, for the anonymizers to cover.
+use rule check as scan with:
+    benchmark:
+        BENCHMARK
+    wildcard_constraints:
+        stage="scan",
+
+
 # Searches a batch of originals harder, for the people whom the detectors missed.
 use rule check as search with:
     benchmark:

@@ -16,7 +16,8 @@ REQUESTS = {
     "outline": [(2000, 60)],
     "look": [(2000, 120), (4000, 240)],
     "fit": [USUAL, (8000, 480)],
-    "anonymize": [(2000, 120), (8000, 480)],
+    "scan": [(4000, 120)],
+    "anonymize": [(4000, 120), (8000, 480)],
     "search": [(2000, 120), (4000, 120)],
     "expose": [(2000, 120)],
     "classify": [USUAL, (8000, 480)],
@@ -61,7 +62,7 @@ def threads_for(pattern):
 
     def count(wildcards):
         job = planned(pattern.format(**wildcards))
-        if not (job.stage in ("poses", "detect", "search", "look") and job.gpu):
+        if not (job.stage in ("poses", "detect", "scan", "search", "look") and job.gpu):
             return 1
         shared = STUDY.trains_networks and not HAS_GPU and IS_MAIN
         return max(min(core_count() // (2 if shared else 1), 8), 1)

@@ -10,7 +10,6 @@ import numpy as np
 from gaitprivacy.anonymizers.base import Setup, own_random
 from gaitprivacy.anonymizers.footage import Footage
 from gaitprivacy.core.errors import AuditError
-from gaitprivacy.core.skeleton import STANDING
 from gaitprivacy.data.formats.poses import Poses
 from gaitprivacy.data.tracking import groups
 from gaitprivacy.data.walks import Walk, take
@@ -18,10 +17,9 @@ from gaitprivacy.study.settings.anonymizers import PoseAnonymizer
 from gaitprivacy.study.settings.base import invoke
 from gaitprivacy.vision.chunks import Chunk
 from gaitprivacy.vision.figure import draw_figure
-from gaitprivacy.vision.people import Person, body_heights, tracks_of
+from gaitprivacy.vision.people import body_heights
+from gaitprivacy.vision.stand_ins import people_tracks, with_joints
 
-MIN_POSED = 0.25  # of a track
-MIN_UNPOSED_FRAMES = 10  # a shorter track that only the segmentation sees may be a mistake
 FADE_FRAMES = 15  # from one chunk's figure to the next one's
 FRAME_SHAPES = {"joints": (17, 3), "heights": (), "depth": (17,), "toes": (2, 2)}  # in a `Walk`
 
@@ -94,9 +92,8 @@ def _fault(moved: object, source: Walk) -> str:
 
 def _move(chunk: Chunk, method: PoseAnonymizer, setup: Setup) -> _Figures:
     figures: _Figures = defaultdict(dict)
-    for frames, people in map(_posed, tracks_of(chunk.people, lambda person: not person.doubt)):
-        if not frames:
-            continue
+    for frames, track in people_tracks(chunk.people, chunk.times):
+        people = with_joints(track, chunk.times[frames])
         joints = np.array([person.joints for person in people])
         heights = np.array([person.height for person in people])
         source = Walk(joints, chunk.times[frames], heights, (chunk.shape[1], chunk.shape[0]))
@@ -104,21 +101,6 @@ def _move(chunk: Chunk, method: PoseAnonymizer, setup: Setup) -> _Figures:
         for row, frame in enumerate(frames):
             figures[frame][joints[row].tobytes()] = take(moved, slice(row, row + 1))
     return figures
-
-
-def _posed(track: tuple[list[int], list[Person]]) -> tuple[list[int], list[Person]]:
-    """The frames with a pose. Someone too small for poses stands upright in their box instead,
-    since monitoring still needs to know where they are."""
-    frames, people = track
-    rows = [row for row, person in enumerate(people) if person.joints is not None]
-    if len(rows) >= MIN_POSED * len(people) or len(people) < MIN_UNPOSED_FRAMES:
-        return [frames[row] for row in rows], [people[row] for row in rows]
-    return frames, [replace(person, joints=_upright(person.box)) for person in people]
-
-
-def _upright(box: np.ndarray) -> np.ndarray:
-    points = np.array(STANDING) * (box[3] - box[1]) + [box[[0, 2]].mean(), box[3]]
-    return np.column_stack([points, np.full(len(points), 0.9)])
 
 
 def _blend(old: Walk, new: Walk, share: float) -> Walk:

@@ -15,12 +15,19 @@ from gaitprivacy.core.prefetch import ahead
 from gaitprivacy.data.silhouettes import Silhouettes
 from gaitprivacy.data.video.reader import Video
 from gaitprivacy.study.settings.anonymizers import Anonymizer
-from gaitprivacy.vision.chunks import Chunk, Sightings, chunks
+from gaitprivacy.vision.chunks import Chunk, chunks
 from gaitprivacy.vision.cover import GREY, Region, cover, covered
-from gaitprivacy.vision.people import Person
+from gaitprivacy.vision.erasing import Eraser
+from gaitprivacy.vision.people import Person, Sightings
 
 Paint = Callable[[np.ndarray, list[Person]], tuple[np.ndarray, np.ndarray]]
 MIN_PAINTED = 0.2  # of the region around a person; with less, the method missed them
+NOBODY = "the detectors found nobody in the whole video"
+REASONS = {
+    "guessed": "someone was lost from sight, and was covered where they were heading",
+    "assumed": "someone vanished without being seen to leave, and their place stayed covered",
+    "moving": "something moved that no detector took for a person, and was covered",
+}
 
 
 @dataclass(frozen=True)
@@ -70,10 +77,9 @@ class Footage:
     def erased(self) -> Iterator[tuple[Chunk, int, np.ndarray]]:
         """The frames with the empty scene in place of everyone, each with its place."""
         for chunk, frame, image in self._frames("body"):
-            region = covered(chunk.people[frame], "body", image.shape)
-            if chunk.motion.is_fixed:
-                region |= chunk.motion.surroundings(frame, chunk.times)
-            yield chunk, frame, cv2.copyTo(chunk.scene, region, image)
+            if frame == chunk.own.start:
+                erase = Eraser(chunk)
+            yield chunk, frame, erase(frame, image)
 
     def inpaint(self, paint: Paint, fail_closed: bool) -> Iterator[np.ndarray]:
         """The frames from `paint(image, people)`, which also returns the pixels that it replaced.
@@ -81,26 +87,39 @@ class Footage:
         With `fail_closed`, all that it leaves of anyone is erased.
         """
         for chunk, frame, image in self._frames("body" if fail_closed else "none"):
+            if frame == chunk.own.start:
+                eraser = Eraser(chunk)
             people = chunk.people[frame]
             result, replaced = paint(image, [person for person in people if not person.doubt])
             if fail_closed:
                 left = (covered(people, "body", image.shape) > 0) & (replaced == 0)
-                result = cv2.copyTo(chunk.scene, left.view(np.uint8), result.copy())
+                if left.any():
+                    result = cv2.copyTo(eraser(frame, image), left.view(np.uint8), result.copy())
                 missed = (_is_missed(person, result, replaced) for person in people)
                 self.counts["erased_frames"] += any(missed)
             yield result
 
     def _frames(self, region: Region) -> Iterator[tuple[Chunk, int, np.ndarray]]:
-        images = iter(self.video)
+        images, is_empty = enumerate(self.video), True
         for chunk in self.chunks:
-            for frame, image in zip(chunk.own, islice(images, len(chunk.own)), strict=True):
+            for frame, (number, image) in zip(
+                chunk.own, islice(images, len(chunk.own)), strict=True
+            ):
+                people = chunk.people[frame]
+                is_empty &= all(person.doubt for person in people)
                 if region != "none":
-                    doubts = {person.doubt for person in chunk.people[frame]}
-                    self.counts["bridged_frames"] += bool(doubts & {"missed", "held"})
-                    self.counts["motion_frames"] += "moving" in doubts or (
-                        "part" in doubts and region != "face"
-                    )
+                    self._count(number, people, region, chunk.blind)
                 yield chunk, frame, image
+        if is_empty:
+            self.doubts[NOBODY] = list(range(len(self.video)))
+
+    def _count(self, number: int, people: list[Person], region: Region, blind: str) -> None:
+        doubts = {own.doubt for own in people if region != "face" or not own.is_headless}
+        self.counts["bridged_frames"] += bool(doubts & {"missed", "guessed", "held", "assumed"})
+        self.counts["motion_frames"] += bool(doubts & {"moving", "part"})
+        self.counts["blind_frames"] += bool(blind)
+        for reason in filter(None, [blind, *(REASONS.get(doubt) for doubt in sorted(doubts))]):
+            self.doubts.setdefault(reason, []).append(number)
 
 
 def _is_missed(person: Person, result: np.ndarray, replaced: np.ndarray) -> bool:

@@ -15,8 +15,11 @@ from gaitprivacy.data.silhouettes import SIZE, Aligned, Silhouettes
 from gaitprivacy.study.settings.anonymizers import SilhouetteAnonymizer
 from gaitprivacy.study.settings.base import invoke
 from gaitprivacy.vision.chunks import Chunk
-from gaitprivacy.vision.people import tracks_of
+from gaitprivacy.vision.cover import SOLID
+from gaitprivacy.vision.figure import draw_figure
+from gaitprivacy.vision.people import Person
 from gaitprivacy.vision.regions import window
+from gaitprivacy.vision.stand_ins import people_tracks, stiff_pose
 
 DARK, LIGHT = 30, 225
 
@@ -24,7 +27,7 @@ DARK, LIGHT = 30, 225
 def reshaped(method: SilhouetteAnonymizer, footage: Footage) -> Iterator[np.ndarray]:
     for chunk, frame, image in footage.erased():
         if frame == chunk.own.start:
-            shapes, grey = _protect(chunk, method, footage), _contrast(chunk.scene)
+            shapes, grey = _protect(chunk, method, footage), _contrast(image)
         for shape in shapes[frame]:
             _draw(image, shape, grey)
         yield image
@@ -49,11 +52,12 @@ def _protect(
     chunk: Chunk, method: SilhouetteAnonymizer, footage: Footage
 ) -> dict[int, list[Aligned]]:
     shapes = defaultdict(list)
-    for frames, people in tracks_of(chunk.people, lambda person: not person.doubt):
+    for frames, people in people_tracks(chunk.people, chunk.times):
+        own = {f: person for f, person in zip(frames, people, strict=True) if f in chunk.own}
         found = {
             frame: aligned
-            for frame, person in zip(frames, people, strict=True)
-            if frame in chunk.own
+            for frame, person in own.items()
+            if not person.doubt
             and person.mask
             and (aligned := align_mask(person.mask, chunk.shape[1]))
         }
@@ -61,9 +65,21 @@ def _protect(
             pictures, boxes = map(np.stack, zip(*found.values(), strict=True))
             source = Silhouettes(pictures, chunk.times[list(found)], boxes)
             protected = _protected(method, source, footage.target, footage.setup)
-            for frame, picture, box in zip(found, protected, boxes, strict=True):
-                shapes[frame].append(Aligned(picture, box))
+            found = dict(zip(found, map(Aligned, protected, boxes), strict=True))
+        for frame, person in own.items():
+            shapes[frame].append(found[frame] if frame in found else _stand_in(person))
     return shapes
+
+
+def _stand_in(person: Person) -> Aligned:
+    """A stiff figure, for a frame in which they have no silhouette."""
+    side = max(*(person.box[2:] - person.box[:2]), 1)
+    box = np.tile((person.box[:2] + person.box[2:]) / 2, 2) + side * np.array(
+        [-0.6, -0.6, 0.6, 0.6]
+    )
+    picture, scale = np.zeros((SIZE, SIZE), np.uint8), SIZE / (1.2 * side)
+    draw_figure(picture, (stiff_pose(person)[:, :2] - box[:2]) * scale, side * scale, SOLID)
+    return Aligned(picture, box)
 
 
 def _contrast(scene: np.ndarray) -> int:

@@ -28,6 +28,7 @@ def _kind(path: str, holds: Holds) -> str:
 POSES = _kind("results/poses", Holds.CLIPS)
 SILHOUETTES = _kind("results/silhouettes", Holds.CLIPS)
 MASKS = _kind("results/masks", Holds.CLIPS)
+SCANNED = _kind("results/scanned", Holds.CLIPS)
 LOOKS = _kind("results/looks", Holds.CLIPS)
 VIDEOS = _kind("results/videos", Holds.CLIPS)
 EXPOSURE = _kind("results/exposure", Holds.CLIPS)
@@ -77,6 +78,11 @@ def silhouettes(domain: str, clip: Clip) -> str:
 
 def masks(clip: Clip, domain: str = ORIGINAL) -> str:
     return f"{MASKS}/{domain}/{clip.id}.parquet"
+
+
+def scanned(clip: Clip) -> str:
+    """Those whom only the anonymizers' harder search finds in an original."""
+    return f"{SCANNED}/{ORIGINAL}/{clip.id}.parquet"
 
 
 def looks(features: str, domain: str, clip: Clip) -> str:

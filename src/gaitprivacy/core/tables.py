@@ -40,7 +40,7 @@ COLUMNS = {
         " dropped_outside_common_run original_pose_frames original_used_frames anonymized_frames"
         " anonymized_pose_frames anonymized_used_frames anonymized_garbled_frames"
         " original_silhouettes anonymized_silhouettes bridged_frames motion_frames erased_frames"
-        " note unjudged_frames dismissed_frames",
+        " note unjudged_frames dismissed_frames blind_frames",
         "utility": "anonymizer measure original anonymized split",
         "differences": "anonymizer row column source added removed",
         "impersonation": "anonymizer recognizer black_box rank1_before rank1_after success probes"

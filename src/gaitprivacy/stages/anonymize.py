@@ -15,6 +15,7 @@ from gaitprivacy.core.domains import Frames
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.files import atomic
 from gaitprivacy.core.lineage import record_fitted_on
+from gaitprivacy.data.formats.found import read_found
 from gaitprivacy.data.formats.masks import read_masks
 from gaitprivacy.data.formats.poses import read_poses, write_poses
 from gaitprivacy.data.formats.silhouettes import read_silhouettes, write_silhouettes
@@ -23,8 +24,7 @@ from gaitprivacy.data.video.reader import Video
 from gaitprivacy.data.video.writer import write_video
 from gaitprivacy.data.walks import load_silhouettes
 from gaitprivacy.stages.batch import stale_clips
-from gaitprivacy.vision.chunks import Sightings
-from gaitprivacy.vision.people import merge_detections
+from gaitprivacy.vision.people import Person, Sightings, merge_detections
 
 if TYPE_CHECKING:
     from gaitprivacy.core.hardware import Hardware
@@ -48,7 +48,12 @@ def _video(task: AnonymizeTask, clip: Clip, setup: Setup, path: Path) -> None:
 
     def sightings() -> Sightings:
         poses, masks = read_poses(layout.poses(ORIGINAL, clip)), read_masks(layout.masks(clip))
-        return zip(video, merge_detections(poses, masks), strict=True)
+        people = merge_detections(poses, masks)
+        for frame, box, height, joints, mask in (
+            read_found(layout.scanned(clip)) if task.is_scanned else ()
+        ):
+            people[frame].append(Person(box, height, joints, mask, is_scanned=True))
+        return zip(video, people, strict=True)
 
     footage = Footage.of(video, task.anonymizer, sightings, setup, _target(task, clip))
     with closing(apply(task.anonymizer, "video", footage)) as images:  # it may hold raw frames

@@ -29,7 +29,7 @@ from gaitprivacy.study.settings.anonymizers import Anonymizer
 from gaitprivacy.study.settings.base import Component
 from gaitprivacy.study.sweeps import expand_sweeps
 from gaitprivacy.study.weights.download import fetch_weights, set_aside_damaged
-from gaitprivacy.vision.detectors import sightings
+from gaitprivacy.vision.detectors import sightings, with_harder_search
 
 
 def anonymize_video(
@@ -70,9 +70,9 @@ def _anonymize(
     hardware = Hardware(len(os.sched_getaffinity(0)), settings.device)
     used = (method, settings.pose, settings.segmentation) if method.needs_people else (method,)
     fetch_models(used, mirror)
-    footage = Footage.of(
-        video, method, partial(sightings, video, settings, hardware), Setup(hardware, fitted)
-    )
+    seen = sightings(video, settings, hardware)
+    found = partial(with_harder_search, seen, video, settings, hardware)
+    footage = Footage.of(video, method, found, Setup(hardware, fitted))
     bar = tqdm(
         apply(method, "video", footage), "anonymizing", len(video), unit="frame", disable=None
     )

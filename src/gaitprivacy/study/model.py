@@ -172,6 +172,12 @@ class StudySettings(Settings):
     private: bool = True
     """Whether results and logs are for their owner alone, whatever the umask allows."""
 
+    @property
+    def is_scanned(self) -> bool:
+        """Whether anonymizers also search for small and tilted people. The example's model knows
+        only upright simulated walkers of one size, and would find nobody more."""
+        return isinstance(self.segmentation, MaskModel) or not self.pose.knows_only_simulated_people
+
 
 class Study(StudySettings):
     @property

@@ -1,21 +1,22 @@
 """The pixels to change for one person. When in doubt, it covers more."""
 
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
 
-from gaitprivacy.core.skeleton import HEAD
+from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.vision.figure import NEUTRAL, draw_figure
+from gaitprivacy.vision.heads import has_head, head_disc
 from gaitprivacy.vision.people import Person
-from gaitprivacy.vision.regions import window
+from gaitprivacy.vision.regions import bounds, paint_box, window
 
 Region = Literal["none", "face", "body", "box"]
 
 # In body heights.
 OUTLINE_MARGIN = 0.04
 BOX_MARGIN = 0.08
-HEAD_RADIUS = 0.11
 
 GREY = 128  # for people whom a generator found and did not replace
 SOLID = NEUTRAL.solid()
@@ -27,19 +28,22 @@ class Cover(NamedTuple):
 
 
 def cover(person: Person, region: Region, shape: tuple[int, ...]) -> Cover:
+    if region == "face" and person.is_headless:
+        return _blank(np.zeros(4), 0, shape)
+    if region == "face" and has_head(person):
+        return _face(person, shape)
     if person.doubt and person.mask is not None:
-        around = _blank(person.box, 0, shape)
-        if region == "face" and person.doubt == "part":
-            return around
+        around = _blank(np.array(person.mask.box), 0, shape)
         around.pixels[:] = 1 if region == "box" else person.mask.pixels()
         return around
-    if region == "face":
-        return _face(person, shape)
     around = _blank(person.box, BOX_MARGIN * person.height, shape)
-    # One model's word is not enough for an outline.
-    if region == "box" or person.mask is None or person.joints is None:
+    if region == "box":
         around.pixels[:] = 1
         return around
+    if (
+        person.mask is None or person.joints is None
+    ):  # one model's word is not enough for an outline
+        return convex_cover(person.hull(), max(OUTLINE_MARGIN * person.height, 2), shape)
 
     rows, columns = around.window
     left, top, right, bottom = np.subtract(person.mask.box, [columns.start, rows.start] * 2)
@@ -51,6 +55,16 @@ def cover(person: Person, region: Region, shape: tuple[int, ...]) -> Cover:
     return Cover(around.window, (distance <= max(OUTLINE_MARGIN * person.height, 2)).view(np.uint8))
 
 
+def convex_cover(points: np.ndarray, margin: float, shape: tuple[int, ...]) -> Cover:
+    """All within `margin` of the convex hull of [N, 2] points."""
+    (rows, columns), pixels = around = _blank(bounds(points), margin + 1, shape)
+    if pixels.size:
+        rim = cv2.convexHull(np.floor(points - [columns.start, rows.start]).astype(np.int32))
+        cv2.fillConvexPoly(pixels, rim, 1)
+        cv2.polylines(pixels, [rim], True, 1, max(round(2 * margin), 1))
+    return around
+
+
 def covered(people: list[Person], region: Region, shape: tuple[int, ...]) -> np.ndarray:
     """[H, W] uint8, 1 on everyone's region."""
     mask = np.zeros(shape[:2], np.uint8)
@@ -60,25 +74,28 @@ def covered(people: list[Person], region: Region, shape: tuple[int, ...]) -> np.
     return mask
 
 
-def head_disc(person: Person) -> tuple[np.ndarray, float]:
-    """The centre and radius of a circle that holds the head with room to spare."""
-    radius = HEAD_RADIUS * person.height
-    if person.joints is None:
-        return np.array([person.box[[0, 2]].mean(), person.box[1] + 0.7 * radius]), radius
-    points = person.joints[HEAD, :2]
-    centre = points.mean(0)
-    return centre, max(radius, 1.8 * np.linalg.norm(points - centre, axis=1).max())
+def around_people(
+    people: list[Person], size: tuple[int, ...], shape: tuple[int, ...]
+) -> np.ndarray:
+    """uint8 [*size[:2]], 1 in everyone's box with a margin. Their frame has that `shape`."""
+    mask, scale = np.zeros(size[:2], np.uint8), size[1] / shape[1]
+    for person in people:
+        if person.doubt and person.mask:
+            paint_box(mask, np.multiply(person.mask.box, scale), 1)
+        else:
+            paint_box(mask, person.box * scale, BOX_MARGIN * person.height * scale + 1)
+    return mask
+
+
+def as_part(person: Person, shape: tuple[int, ...]) -> Person:
+    """To be covered as before, but no longer counted as someone of their own."""
+    (rows, columns), pixels = cover(person, "body", shape)
+    return replace(person, mask=Mask.pack(0, columns.start, rows.start, 0, pixels), doubt="part")
 
 
 def _face(person: Person, shape: tuple[int, ...]) -> Cover:
-    if person.joints is None:
-        left, top, right, bottom = person.box
-        # A squat box is a close-up, and may be all head.
-        depth = min(max(0.3 * person.height, right - left), bottom - top)
-        head = _blank(np.array([left, top, right, top + depth]), BOX_MARGIN * person.height, shape)
-        head.pixels[:] = 1
-        return head
     centre, radius = head_disc(person)
+    radius += person.sway / 2
     head = _blank(np.tile(centre, 2), radius, shape)
     y, x = np.ogrid[head.window]
     head.pixels[:] = np.hypot(x + 0.5 - centre[0], y + 0.5 - centre[1]) <= radius

@@ -16,8 +16,9 @@ from gaitprivacy.data.formats.poses import Poses
 from gaitprivacy.data.video.reader import Video, VideoInfo
 from gaitprivacy.study.settings.base import resolve
 from gaitprivacy.study.settings.detectors import Detector
-from gaitprivacy.vision.chunks import Sightings
-from gaitprivacy.vision.people import merge_detections
+from gaitprivacy.vision.people import Sightings, merge_detections
+from gaitprivacy.vision.scan import scanned
+from gaitprivacy.vision.views import Looker
 
 if TYPE_CHECKING:
     from gaitprivacy.study.model import StudySettings
@@ -54,3 +55,14 @@ def sightings(video: Video, settings: "StudySettings", hardware: Hardware) -> Si
     while chunk := list(islice(images, size)):
         poses = find_poses(chunk, replace(info, times=info.times[: len(chunk)]))
         yield from zip(chunk, merge_detections(poses, find_masks(chunk, poses)), strict=True)
+
+
+def with_harder_search(
+    seen: Sightings, video: Video, settings: "StudySettings", hardware: Hardware
+) -> Sightings:
+    """The sightings that an anonymizer covers."""
+    if not settings.is_scanned:
+        return seen
+    return scanned(
+        Looker(settings.pose, settings.segmentation, hardware, user_cache()), seen, video.times
+    )

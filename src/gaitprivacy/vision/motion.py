@@ -1,159 +1,157 @@
-"""A third opinion, from the pixels alone: what moves, and what stays where someone was last seen.
-
-It works on thumbnails, so that a chunk of video can be searched in both directions.
-"""
+"""A third opinion, from the pixels alone: whatever differs from the empty scene."""
 
 from dataclasses import replace
-from functools import cached_property
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.data.tracking import overlap
-from gaitprivacy.vision.background import difference, empty_scene, sample_step
-from gaitprivacy.vision.cover import BOX_MARGIN, covered
-from gaitprivacy.vision.people import Person
-from gaitprivacy.vision.regions import paint_box, window
+from gaitprivacy.vision.changes import CHANGE, Changes, without_specks
+from gaitprivacy.vision.cover import BOX_MARGIN, Cover, convex_cover
+from gaitprivacy.vision.heads import has_head, head_disc
+from gaitprivacy.vision.people import Person, boxes_of, tracked, tracks_of
+from gaitprivacy.vision.regions import moved_points, window
 
-THUMBNAIL = 320  # pixels on the longer side
-CHANGE, SHADE = 20, 6  # grey levels by which a person, and a shadow, differ from the scene
-MAX_UNREST = 0.04  # of the picture away from people; with more, the camera moves
-MIN_AREA = 0.0005  # of the picture
-MAX_CHANGED = 0.15  # of a box whose person is taken to be still there
-STEADY_SECONDS = 0.5
-_SPECK, _GAP = np.ones((3, 3), np.uint8), np.ones((9, 5), np.uint8)
-
-
-def thumbnail(image: np.ndarray) -> np.ndarray:
-    shrink = max(max(image.shape[:2]) / THUMBNAIL, 1)
-    size = [max(round(side / shrink), 1) for side in image.shape[1::-1]]
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+# In pixels of the working size.
+MIN_WIDTH, MIN_LENGTH = 2, 6
+MAX_MARGIN = 8
+MAX_REGIONS = 400  # in a frame; more are joined until they are no more
+SPECK_AREA = 0.0005  # of the picture; anything smaller must travel, or it is a leaf or noise
+MIN_TRAVEL = 0.4  # of its own size
+FAINT = 10  # levels; a place that differs by less is seen to be empty
+MAX_LEFT = 0.02  # of such a place; whatever differs more is covered as it moves
+UNSURE = ("guessed", "assumed")
+_GAP = np.ones((7, 3), np.uint8)
 
 
-class Motion:
-    def __init__(
-        self, thumbnails: list[np.ndarray], people: list[list[Person]], shape: tuple[int, ...]
-    ) -> None:
-        """`shape` is that of the full frames, in whose pixels people are."""
-        self.thumbnails, self.shape = thumbnails, shape
-        self.scale = np.tile(np.divide(thumbnails[0].shape[1::-1], shape[1::-1]), 2)
-        self.held = self._held(people)
-        self.people = [found + held for found, held in zip(people, self.held, strict=True)]
-        self._samples = range(0, len(people), sample_step(len(people)))
-
-    @cached_property
-    def is_fixed(self) -> bool:
-        unrest = [
-            ((self._difference(frame) >= CHANGE) & (self._boxes(frame) == 0)).mean()
-            for frame in self._samples
+def with_motion(changes: Changes, frames: range, times: np.ndarray) -> list[list[Person]]:
+    """Everyone in `changes`, less those whose place is seen to be empty, and what else moves."""
+    people = [list(found) for found in changes.people]
+    things: list[list[Person]] = [[] for _ in people]
+    for frame in {*frames, *changes.canvas.samples}:
+        levels = changes.levels(frame)
+        taken = changes.covered([own for own in people[frame] if own.doubt not in UNSURE])
+        levels[taken > 0] = 0
+        people[frame] = [
+            own for own in people[frame] if not _has_left(own, changes, frame, levels, taken)
         ]
-        # Someone who was missed may fill a few of the frames, or a part of all of them.
-        return bool(np.median(unrest) <= MAX_UNREST or self._rests_in_most_places())
+        guessed = [own for own in people[frame] if own.doubt in UNSURE]
+        rest = (levels >= CHANGE) & (changes.covered(guessed) == 0)
+        for region in _regions(without_specks(rest), changes, frame):
+            owners = [own for own in people[frame] if own.doubt != "part" and _is_part(region, own)]
+            if owners:
+                height = max(region.height, *(own.height for own in owners))
+                low = all(_is_below_head(region, own) for own in owners)
+                people[frame].append(replace(region, doubt="part", height=height, is_headless=low))
+            else:
+                things[frame].append(region)
+    things = _without_flicker(things, changes, times)
+    _name_remains(things, changes.people)
+    return [own + others for own, others in zip(people, things, strict=True)]
 
-    def moving(self, frame: int) -> list[Person]:
-        """Whatever differs from the empty scene and is not yet covered."""
-        if not self.is_fixed:
-            return []
-        changed = self._changed(frame, CHANGE)
-        size = changed.shape[::-1]
-        known = cv2.resize(covered(self.people[frame], "body", self.shape), size)
-        rest = cv2.morphologyEx(changed & (known == 0), cv2.MORPH_OPEN, _SPECK)
-        rest = cv2.morphologyEx(rest, cv2.MORPH_CLOSE, _GAP)
-        outlines, _ = cv2.findContours(rest, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        return [
-            self._person(frame, outline)
-            for outline in outlines
-            if np.prod(cv2.boundingRect(outline)[2:]) >= MIN_AREA * changed.size
+
+def _has_left(
+    person: Person, changes: Changes, frame: int, levels: np.ndarray, taken: np.ndarray
+) -> bool:
+    """Whether all that is not `taken` by others, where they might have gone, is the empty scene."""
+    if person.doubt not in UNSURE or person.mask is None:
+        return False
+    area = window(np.divide(person.mask.box, changes.reel.shrink), 0, levels.shape)
+    differs = (levels[area] >= FAINT) | ~(changes.known(frame)[area] | (taken[area] > 0))
+    return not differs.size or without_specks(differs).mean() < MAX_LEFT
+
+
+def _regions(changed: np.ndarray, changes: Changes, frame: int) -> list[Person]:
+    if not changed.any():
+        return []
+    joined = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, _GAP)
+    while True:
+        outlines, _ = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        outlines = [own for own in outlines if _is_more_than_a_line(*cv2.boundingRect(own)[2:])]
+        if len(outlines) <= MAX_REGIONS:
+            break
+        joined = cv2.dilate(joined, _GAP)
+    regions, shrink = [], changes.reel.shrink
+    for outline in outlines:
+        left, top, width, height = cv2.boundingRect(outline)
+        margin = np.clip(BOX_MARGIN * max(width, height), 3, MAX_MARGIN) * shrink
+        area, pixels = _widened((outline[:, 0] + 0.5) * shrink, margin, changes.reel.shape)
+        box = np.array([left, top, left + width, top + height], float) * shrink
+        mask = Mask.pack(frame, area[1].start, area[0].start, 0, pixels)
+        regions.append(Person(box, max(width, height) * shrink, mask=mask, doubt="moving"))
+    return regions
+
+
+def _is_more_than_a_line(width: int, height: int) -> bool:
+    """Someone upright may show as a sliver. What is flat and as thin is a tape or a wire."""
+    return min(width, height / 2.5) >= MIN_WIDTH and max(width, height) >= MIN_LENGTH
+
+
+def _widened(outline: np.ndarray, margin: float, shape: tuple[int, ...]) -> Cover:
+    """Its convex hull, as parts of a person may match the scene, unless that is mostly empty."""
+    (rows, columns), pixels = hull = convex_cover(outline, margin, shape)
+    own = np.zeros_like(pixels)
+    rim = np.floor(outline - [columns.start, rows.start]).astype(np.int32)
+    cv2.fillPoly(own, [rim], 1)
+    cv2.polylines(own, [rim], True, 1, round(2 * margin))
+    return hull if 2 * np.count_nonzero(own) > np.count_nonzero(pixels) else Cover(hull.window, own)
+
+
+def _is_part(region: Person, person: Person) -> bool:
+    """Whether it is their shadow, load or limb."""
+    reach = 2 * BOX_MARGIN * person.height
+    if not overlap(region.box[None], person.box[None] + [-reach, -reach, reach, reach]) > 0:
+        return False
+    width, height = region.box[2:] - region.box[:2]
+    return bool(height < max(0.45 * person.height, 1.5 * width))  # or it may be a child
+
+
+def _is_below_head(region: Person, person: Person) -> bool:
+    if not has_head(person):
+        return False
+    centre, radius = head_disc(person)
+    return bool(region.box[1] > centre[1] + radius)
+
+
+def _without_flicker(
+    things: list[list[Person]], changes: Changes, times: np.ndarray
+) -> list[list[Person]]:
+    """Tracked by their cover, which overlaps from frame to frame though they are thin."""
+    shape, matrices = changes.reel.shape, changes.canvas.matrices
+    wide = [
+        [replace(own, box=np.array(own.mask.box, float)) for own in found if own.mask]
+        for found in things
+    ]
+    boxes = {id(own.mask): own.box for found in things for own in found}
+    kept: list[list[Person]] = [[] for _ in things]
+    for frames, track in tracks_of(tracked(wide, times), lambda _: True):
+        track = [replace(own, box=boxes[id(own.mask)]) for own in track]
+        sides = np.diff(boxes_of(track).reshape(-1, 2, 2), axis=1)[:, 0]
+        way = [
+            moved_points(matrices[frame], own.box.reshape(2, 2)).mean(0)
+            for frame, own in zip(frames, track, strict=True)
         ]
+        travels = np.ptp(way, axis=0).max() >= MIN_TRAVEL * sides.max()
+        is_large = sides.prod(1).max() >= SPECK_AREA * shape[0] * shape[1]
+        if is_large or (travels and len(track) >= 3):
+            for frame, own in zip(frames, track, strict=True):
+                kept[frame].append(own)
+    return kept
 
-    def surroundings(self, frame: int, times: np.ndarray) -> np.ndarray:
-        """[H, W] uint8: everyone with their shadows, and where they are just before and after.
 
-        Erased along its outline, a person's stride would still show as a patch without noise.
-        """
-        span = np.searchsorted(times, times[frame] + np.array([-1, 1]) * STEADY_SECONDS)
-        wide = np.bitwise_or.reduce(self._with_shadows[span[0] : span[1] + 1])
-        return cv2.resize(wide, self.shape[1::-1], interpolation=cv2.INTER_NEAREST)
-
-    @cached_property
-    def _with_shadows(self) -> np.ndarray:
-        regions = []
-        for frame in range(len(self.people)):
-            boxes = self._boxes(frame)
-            count, labels = cv2.connectedComponents(self._changed(frame, SHADE) | boxes)
-            touches = np.zeros(count, np.uint8)
-            touches[labels[boxes > 0]] = 1
-            regions.append(cv2.dilate(touches[labels], _SPECK, iterations=3))
-        return np.stack(regions)
-
-    @cached_property
-    def _scene(self) -> np.ndarray:
-        return empty_scene((self.thumbnails[frame], self._boxes(frame)) for frame in self._samples)
-
-    def _rests_in_most_places(self) -> bool:
-        """Whether what changes is compact, as people are, while a shifted picture changes at all
-        of its edges."""
-        changes = [cv2.dilate(self._changed(frame, CHANGE), _GAP) for frame in self._samples]
-        cells = [cv2.resize(c * 255, (8, 8), interpolation=cv2.INTER_AREA) > 10 for c in changes]
-        return bool(np.median(np.mean(cells, axis=(1, 2))) <= 0.4)
-
-    def _difference(self, frame: int) -> np.ndarray:
-        image = self.thumbnails[frame]
-        # Cameras adjust their exposure and their white balance.
-        now, usual = (picture[::8, ::8].reshape(-1, 3) + 8.0 for picture in (image, self._scene))
-        gains = np.median(now / usual, axis=0).clip(0.7, 1.4)
-        return difference(image, cv2.transform(self._scene, np.diag(gains)))
-
-    def _changed(self, frame: int, threshold: int) -> np.ndarray:
-        changed = (self._difference(frame) >= threshold).view(np.uint8)
-        return cv2.morphologyEx(changed, cv2.MORPH_OPEN, _SPECK)
-
-    def _boxes(self, frame: int) -> np.ndarray:
-        mask = np.zeros(self.thumbnails[0].shape[:2], np.uint8)
-        for person in self.people[frame]:
-            paint_box(mask, person.box * self.scale, BOX_MARGIN * person.height * self.scale[1])
-        return mask
-
-    def _person(self, frame: int, outline: np.ndarray) -> Person:
-        """The region's convex hull with a margin, as parts of a person may match the scene."""
-        points = (cv2.convexHull(outline)[:, 0] + 0.5) / self.scale[:2]
-        box = np.r_[points.min(0), points.max(0)]
-        margin = max(3 / self.scale[0], BOX_MARGIN * np.ptp(points, axis=0).max())
-        rows, columns = window(box, margin, self.shape)
-        pixels = np.zeros((rows.stop - rows.start, columns.stop - columns.start), np.uint8)
-        rim = np.rint(points - [columns.start, rows.start]).astype(np.int32)
-        cv2.fillConvexPoly(pixels, rim, 1)
-        cv2.polylines(pixels, [rim], True, 1, round(2 * margin))
-        box = np.array([columns.start, rows.start, columns.stop, rows.stop], float)
-        others = self.people[frame]
-        beside = [other for other in others if overlap(box[None], other.box[None]) > 0]
-        # Beside someone, it is their shadow, load or hand, unless it reaches as high as a head.
-        is_part = any(box[1] > other.box[1] + 0.25 * other.height for other in beside)
-        height = max(*(box[2:] - box[:2]), *(other.height for other in beside))
-        mask = Mask.pack(frame, columns.start, rows.start, 0, pixels)
-        return Person(box, float(height), mask=mask, doubt="part" if is_part else "moving")
-
-    def _held(self, people: list[list[Person]]) -> list[list[Person]]:
-        """Someone who is lost is still there for as long as their box looks the same."""
-        held: list[list[Person]] = [[] for _ in people]
-        for frames in (range(len(people)), range(len(people) - 1, -1, -1)):
-            latest: dict[int, tuple[Person, int]] = {}
-            for frame in frames:
-                found = [person for person in people[frame] if person.doubt in ("", "held")]
-                latest |= {person.track: (person, frame) for person in found}
-                boxes = np.array([person.box for person in found]).reshape(-1, 4)
-                for number, (person, last) in list(latest.items()):
-                    if last == frame:
-                        continue
-                    is_found = (overlap(person.box[None], boxes) > 0.3).any()
-                    if is_found or not self._is_same(person.box, last, frame):
-                        del latest[number]
-                    else:
-                        held[frame].append(replace(person, joints=None, mask=None, doubt="held"))
-        return held
-
-    def _is_same(self, box: np.ndarray, frame: int, other: int) -> bool:
-        area = window(box * self.scale, 0, self.thumbnails[0].shape)
-        before, after = self.thumbnails[frame][area], self.thumbnails[other][area]
-        return before.size > 0 and (difference(before, after) >= CHANGE).mean() <= MAX_CHANGED
+def _name_remains(things: list[list[Person]], people: list[list[Person]]) -> None:
+    """What stays where someone was lost, or is there before they are first seen, is that person."""
+    for frames in (range(len(people)), range(len(people) - 1, -1, -1)):
+        for before, frame in pairwise(frames):
+            lost = [own for own in people[before] if own.doubt in ("missed", "guessed", "held")]
+            lost += [own for own in things[before] if own.doubt == "held"]
+            places = np.reshape([own.mask.box for own in lost if own.mask], (-1, 4))
+            for row, shares in enumerate(overlap(boxes_of(things[frame]), places)):
+                if shares.max(initial=0) > 0.1:
+                    own, height = things[frame][row], lost[shares.argmax()].height
+                    if own.height >= height / 3:
+                        things[frame][row] = replace(
+                            own, doubt="held", height=max(own.height, height)
+                        )

@@ -1,22 +1,26 @@
 """Everyone to cover in each frame: whoever either model saw, and those whom both briefly missed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from gaitprivacy.core.skeleton import HIPS, SHOULDERS
 from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.data.formats.poses import Poses
 from gaitprivacy.data.tracking import groups, match, overlap, track
+from gaitprivacy.vision.regions import corners
 
 # Detectors miss people who are entering or leaving, so tracks are covered beyond their ends.
 EDGE_SECONDS = 0.5
 MAX_SWING = 0.2  # body heights by which a stride widens a box on each side
 TORSOS_IN_A_BODY = 3.0
+
+Doubt = Literal["", "missed", "guessed", "held", "assumed", "moving", "part"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,9 +30,39 @@ class Person:
     joints: np.ndarray | None = None  # [17, 3]
     mask: Mask | None = None
     track: int = -1
-    # For someone whom no detector saw: missed along a track, held where they were last seen,
-    # something moving, or a moving part beside someone.
-    doubt: Literal["", "missed", "held", "moving", "part"] = ""
+    # For someone whom no detector saw: missed along a track, guessed to have gone straight on,
+    # held where they look as before, assumed to be where they vanished, something moving, or a
+    # part of someone else in this frame.
+    # Their `mask` is then all that must be covered.
+    doubt: Doubt = ""
+    is_scanned: bool = False  # found by the harder search, and not by a frame's one look
+    head: np.ndarray | None = None  # x, y and radius, if taken from another frame of the track
+    is_headless: bool = False  # a part that lies below a head whose place is known
+    sway: float = 0  # pixels by which the joints of someone unseen may be off
+
+    def hull(self) -> np.ndarray:
+        """[N, 2] a convex outline: the box, unless a mask fills enough of it."""
+        if self.mask is None:
+            return corners(self.box)
+        outlines, _ = cv2.findContours(
+            self.mask.pixels(), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+        )
+        points = (
+            np.vstack([np.empty((0, 1, 2), np.int32), *outlines])[:, 0] + 0.5 + self.mask.box[:2]
+        )
+        if self.joints is not None:
+            points = np.vstack([points, self.joints[self.joints[:, 2] > 0.5, :2]])
+        is_spanned = (
+            len(points) and (np.ptp(points, axis=0) > 0.75 * (self.box[2:] - self.box[:2])).all()
+        )
+        return cv2.convexHull(points.astype(np.float32))[:, 0] if is_spanned else corners(self.box)
+
+
+Sightings = Iterable[tuple[np.ndarray, list[Person]]]  # each frame, and whom the detectors found
+
+
+def boxes_of(people: list[Person]) -> np.ndarray:
+    return np.reshape([person.box for person in people], (-1, 4)).astype(float)
 
 
 def find_people(poses: Poses, masks: list[Mask]) -> list[list[Person]]:
@@ -37,15 +71,24 @@ def find_people(poses: Poses, masks: list[Mask]) -> list[list[Person]]:
 
 def follow_people(people: list[list[Person]], times: np.ndarray) -> list[list[Person]]:
     """Gives each frame's people their tracks, and adds those who were missed along them."""
+    people = tracked(people, times)
+    for frames, own in list(tracks_of(people, lambda _: True)):
+        sightings = list(zip(frames, own, strict=True))
+        for frame, person in (*_gaps(sightings, times), *_ends(sightings, times)):
+            people[frame].append(person)
+    return people
+
+
+def tracked(people: list[list[Person]], times: np.ndarray, first: int = 0) -> list[list[Person]]:
+    """With track numbers from `first`, and heights that are steady along them."""
     frames = np.array([frame for frame, found in enumerate(people) for _ in found], int)
     seen = [person for found in people for person in found]
-    boxes = np.array([person.box for person in seen]).reshape(-1, 4)
-
     people = [[] for _ in times]
-    for number, rows in groups(track(frames, boxes, times)):
-        own = _steady_heights([replace(seen[r], track=number) for r in rows], times[frames[rows]])
-        sightings = list(zip(frames[rows].tolist(), own, strict=True))
-        for frame, person in (*sightings, *_gaps(sightings, times), *_ends(sightings, times)):
+    for number, rows in groups(track(frames, boxes_of(seen), times)):
+        own = [replace(seen[row], track=first + number) for row in rows]
+        for frame, person in zip(
+            frames[rows], _steady_heights(own, times[frames[rows]]), strict=True
+        ):
             people[frame].append(person)
     return people
 
@@ -77,7 +120,7 @@ def merge_detections(poses: Poses, masks: list[Mask]) -> list[list[Person]]:
     for frame, rows in groups(np.array([mask.frame for mask in masks], int)):
         found = people[frame]
         boxes = np.array([masks[row].box for row in rows], float)
-        posed = np.array([person.box for person in found]).reshape(-1, 4)
+        posed = boxes_of(found)
         owners = match(overlap(boxes, posed), 0.3)
         for index, (row, box) in enumerate(zip(rows, boxes, strict=True)):
             if index in owners:

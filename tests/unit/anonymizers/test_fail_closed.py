@@ -40,7 +40,7 @@ def test_motion_covers_someone_whom_no_detector_ever_finds(scene):
     footage = scene.footage(scene.detections(EVERY, EVERY))
     images = np.array(list(footage.replace("body", lambda patch, _: patch * 0)))
     assert worst_share_unchanged(scene, images) <= 0.01
-    assert footage.counts == {"motion_frames": FRAMES, "bridged_frames": 0}
+    assert +footage.counts == {"motion_frames": FRAMES}
     blind = scene.anonymized(scene.detections(EVERY, EVERY), method="mask-out", motion=False)
     assert worst_share_unchanged(scene, blind) == 1
 

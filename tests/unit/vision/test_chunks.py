@@ -18,7 +18,7 @@ def test_memory_does_not_grow_with_the_video(scene, monkeypatch):
         sightings = ((scene.images[i % 40].copy(), detections[i % 40]) for i in range(frames))
         tracemalloc.start()
         for chunk in chunks.chunks(sightings, np.arange(frames) / 30, motion=True):
-            assert chunk.scene.any()
+            assert chunk.scene.picture.any()
         size = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return size
@@ -35,5 +35,5 @@ def test_a_moving_camera_is_not_covered_all_over(tmp_path):
         room = ~scene.true[frame]
         image[room] = texture[:, 4 * frame : 4 * frame + 320][room]
     (chunk,) = scene.footage().chunks
-    assert not chunk.motion.is_fixed
+    assert not chunk.scene.is_fixed
     assert all(len(people) == 1 for people in chunk.people)

@@ -13,8 +13,9 @@ import cv2
 import numpy as np
 
 from gaitprivacy.stages.expose.placement import resized
-from gaitprivacy.vision.cover import SOLID, head_disc
+from gaitprivacy.vision.cover import SOLID
 from gaitprivacy.vision.figure import draw_figure
+from gaitprivacy.vision.heads import head_disc
 from gaitprivacy.vision.people import Person
 from gaitprivacy.vision.regions import window
 

@@ -22,7 +22,7 @@ from gaitprivacy.study.plan.recipes import conda_pins
 from gaitprivacy.study.settings.anonymizers import Anonymizer, ExternalAnonymizer, Fitting
 from gaitprivacy.study.settings.appearance import Features
 
-Kind = Input | Literal["masks", "sought", "exposure"] | Features
+Kind = Input | Literal["masks", "scanned", "sought", "exposure"] | Features
 
 
 class DomainJobs(ClipJobs):
@@ -64,6 +64,7 @@ class DomainJobs(ClipJobs):
                 "poses": self._poses,
                 "masks": self._masks,
                 "silhouettes": self._silhouettes,
+                "scanned": self._scanned,
                 "sought": self._sought,
                 "exposure": self._exposure,
             }
@@ -142,6 +143,11 @@ class DomainJobs(ClipJobs):
         inputs = [self.get("video", name), self.get("poses", name)]
         return Step("look", name, path, task, inputs, (features,), variant=f"{features.name}/")
 
+    def _scanned(self, domain: Domain) -> Step:
+        models = self.settings.pose, self.settings.segmentation
+        task, inputs = partial(tasks.ScanTask, *models, domain), self._originals("video")
+        return Step("scan", domain.name, layout.scanned, task, inputs, models)
+
     def _sought(self, domain: Domain) -> Step:
         method = self.settings.segmentation
         task, inputs = partial(tasks.DetectTask, method, domain), self._originals("video")
@@ -168,6 +174,8 @@ class DomainJobs(ClipJobs):
         inputs = (
             self._originals(self.input) if method.needs_people else [self.get(self.input, ORIGINAL)]
         )
+        if scans := self.input == "video" and method.needs_people and self.settings.is_scanned:
+            inputs.append(self.get("scanned", ORIGINAL))
         needs, known = [], []
         if fitting := method.fitting():
             needs.append(self._fit(fitting))
@@ -180,7 +188,7 @@ class DomainJobs(ClipJobs):
             inputs.append(PerClip({id: found.keys[t.id] for id, t in targets.items()}, {}))
             needs += found.jobs_for(list(targets.values()))
         people = {clip.subject for clip in (*known, *targets.values())}
-        facts = name, method, self.input, self.originals, self.fitted(name), targets, people
+        facts = name, method, self.input, self.originals, self.fitted(name), targets, people, scans
         path, task = (
             partial(layout.BY_INPUT[self.input], name),
             partial(tasks.AnonymizeTask, *facts),

@@ -47,6 +47,14 @@ class PosesTask:
 
 
 @dataclass(frozen=True)
+class ScanTask:
+    pose: Detector
+    segmentation: Detector
+    domain: Domain
+    work: Work
+
+
+@dataclass(frozen=True)
 class DetectTask:
     segmentation: Detector
     domain: Domain
@@ -90,6 +98,7 @@ class AnonymizeTask:
     fitted: str  # the folder of its fitting
     targets: dict[str, Clip]  # by clip id, the walk to imitate
     fitted_on: set[str]  # the subjects whom it learned from or imitates
+    is_scanned: bool  # whether the harder search ran on the originals
     work: Work
 
 

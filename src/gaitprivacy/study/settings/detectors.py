@@ -27,6 +27,10 @@ class Detector(Component):
         """By setting, why it cannot be used on simulated people, or on real ones."""
         return {}
 
+    @property
+    def knows_only_simulated_people(self) -> bool:
+        return False
+
     def modules(self) -> list[str]:
         return [*super().modules(), self.driver.partition(":")[0]]
 
@@ -90,17 +94,17 @@ class Yolo(Detector):
                 "weights": f"{self.weights} is neither a file nor an official {kind} model. "
                 f"Give a path from the working directory, or a name such as yolo11m{self.ending}."
             }
-        if not simulated and _knows_only_simulated_people(self.file):
+        if not simulated and self.knows_only_simulated_people:
             return {
                 "weights": "this model has seen only simulated walkers. It would miss real "
                 f"people, which looks like privacy. Use a model such as yolo11m{self.ending}."
             }
         return {}
 
-
-def _knows_only_simulated_people(weights: Path) -> bool:
-    is_own = weights.suffix == ".safetensors"
-    return is_own and read_metadata(weights).get("trained_on") == "simulated"
+    @property
+    def knows_only_simulated_people(self) -> bool:
+        is_own = self.file.suffix == ".safetensors"
+        return is_own and read_metadata(self.file).get("trained_on") == "simulated"
 
 
 class PoseModel(Yolo, PoseEstimator):

@@ -1,0 +1,40 @@
+"""The empty scene of a chunk, at the video's own resolution."""
+
+from functools import cached_property
+
+import numpy as np
+
+from gaitprivacy.vision.background import filled, free_median
+from gaitprivacy.vision.changes import Changes
+from gaitprivacy.vision.cover import around_people
+from gaitprivacy.vision.people import Person
+
+
+class Scene:
+    """It is made only of pixels that lie outside the box of everyone and everything covered."""
+
+    def __init__(self, changes: Changes, people: list[list[Person]]) -> None:
+        self._changes, self._reel, self._people = changes, changes.reel, people
+        self.canvas = changes.canvas
+        self.matrices = self.canvas.matrices  # [3, 3] from each frame's pixels to the picture's
+        self.is_fixed = self.canvas.is_fixed
+
+    @property
+    def is_registered(self) -> bool:
+        """False if the frames cannot be laid on one another. The picture is then a smear."""
+        return self._changes.is_registered
+
+    @cached_property
+    def picture(self) -> np.ndarray:
+        shape, onto = self._reel.shape, self.canvas.onto
+        picture, free = free_median(
+            (
+                onto(self._reel.picture(frame, 1), frame),
+                onto(around_people(self._people[frame], shape, shape), frame, outside=1),
+            )
+            for frame in self.canvas.samples
+        )
+        return filled(picture, free == 0)
+
+    def view(self, frame: int) -> np.ndarray:
+        return self.canvas.view(self.picture, frame, self._reel.shape)
