@@ -102,7 +102,8 @@ class Sampler:
 
     def _cohort(self) -> Cohort:
         seed = _FIRST_SEED + int(self.rng.integers(1 << 32))
-        return Cohort(seed=seed, individuality=self.rng.choice([0, 1, 1.5], p=[0.04, 0.66, 0.3]))
+        individuality = self.rng.choice([0, 1, 1.5], p=[0.04, 0.66, 0.3])
+        return Cohort(seed=seed, frames=60, individuality=individuality)
 
     def _new_walk(self) -> FilmedWalk:
         # Mostly the study's half circle of headings.

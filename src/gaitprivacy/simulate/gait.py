@@ -48,12 +48,16 @@ class Motion:
         return Motion(*(part @ turn + (x, y, 0) for part in (self.joints, self.toes, self.load)))
 
 
+def stride_length(build: Build, manner: Manner) -> float:
+    """In metres."""
+    return min(manner.stride * (build.thigh + build.shank), MAX_SPEED / manner.cadence)
+
+
 def walk_straight(
     build: Build, manner: Manner, carrying: Carrying, times: np.ndarray, rng: np.random.Generator
 ) -> Motion:
     """A walk along y that passes the origin at time 0. `times` is [T], in seconds."""
-    stride = min(manner.stride * (build.thigh + build.shank), MAX_SPEED / manner.cadence)
-    start = rng.random()
+    stride, start = stride_length(build, manner), rng.random()
     # Counted in strides. No one keeps perfect time, so the pace drifts.
     phase = start + manner.cadence * times + 0.012 * _drift(times, rng)
     cycles = phase[:, None] + (0, 0.5)  # [T, 2]; a heel strikes at each whole number

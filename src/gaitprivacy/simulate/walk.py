@@ -10,12 +10,13 @@ import numpy as np
 from gaitprivacy.core.skeleton import HIPS
 from gaitprivacy.simulate.body import Build, Manner, draw_build, draw_look, draw_manner
 from gaitprivacy.simulate.camera import Camera, draw_room, fit_camera
-from gaitprivacy.simulate.gait import MAX_SPEED, Carrying, Motion, walk_straight
+from gaitprivacy.simulate.gait import MAX_SPEED, Carrying, Motion, stride_length, walk_straight
 from gaitprivacy.study.settings.cohort import SCENES, Cohort
 from gaitprivacy.vision.figure import Load, Look, draw_figure
 
 # Each has a random stream of its own, so that none depends on what else is drawn.
 _BUILD, _MANNER, _LOOK, _WALK, _ROOM, _SENSOR = range(6)
+DOORS = 4.0  # metres between the start and the end of a walk
 _CARDBOARD = (60, 110, 150)
 _NOISE = 1.5  # grey levels
 _NOISE_SHIFTS = 1 << 16
@@ -142,8 +143,11 @@ def simulate_walk(cohort: Cohort, person: int, scene: str, heading: int) -> Film
     build = draw_build(_stream(seed, _BUILD, person), individuality)
     manner = conditions.adapt(draw_manner(_stream(seed, _MANNER, person), rng, individuality))
 
-    times = (np.arange(cohort.frames) - (cohort.frames - 1) / 2) / cohort.fps
-    camera = fit_camera(cohort.width, cohort.height, MAX_SPEED * cohort.frames / cohort.fps)
+    speed = stride_length(build, manner) * manner.cadence
+    frames = cohort.frames or int(DOORS / speed * cohort.fps) + 1
+    times = (np.arange(frames) - (frames - 1) / 2) / cohort.fps
+    longest = MAX_SPEED * frames / cohort.fps if cohort.frames else DOORS
+    camera = fit_camera(cohort.width, cohort.height, longest)
     # No one follows the marked line exactly.
     veer, x, y = rng.uniform(-1, 1, 3) * (2, 0.1, 0.05)
     motion = walk_straight(build, manner, conditions.carrying, times, rng)

@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 
 def run(task: SimulateTask, hardware: Hardware) -> None:
     cohort = task.cohort
-    video = VideoInfo(cohort.width, cohort.height, np.arange(cohort.frames) / cohort.fps)
     for clip, output in stale_clips(task.work, "simulation"):
         walk = simulate_walk(cohort, int(clip.subject) - 1, clip.scene, int(clip.sequence))
+        video = VideoInfo(cohort.width, cohort.height, np.arange(len(walk.joints)) / cohort.fps)
         masks: list[Mask] = []
         with output.write() as path:
             write_video(path, film(walk, masks), video.times)

@@ -38,7 +38,7 @@ def puppet(cadence=1.8, speed=1.0, fps=25, seconds=3.0):
 
 def simulated(people, scenes):
     """Walks with a pixel of noise, and their people and scenes."""
-    rng, cohort = np.random.default_rng(0), Cohort()
+    rng, cohort = np.random.default_rng(0), Cohort(frames=60)
     keys = [(p, s, heading) for p in people for s in scenes for heading in HEADINGS]
     times = np.arange(cohort.frames) / cohort.fps
     walks = [as_walk(rng.normal(simulate_walk(cohort, *key).joints), times) for key in keys]

@@ -52,7 +52,7 @@ def test_the_shipped_model_finds_the_examples_walkers(model, kind):
     cohort, errors = Cohort(), []
     for index in range(22):
         walk = simulate_walk(cohort, index % 10, SCENES[index % 6], cohort.headings[index % 11])
-        frame = 7 * index % cohort.frames
+        frame = 7 * index % len(walk.joints)
         image, truth, height = walk.background, walk.joints[frame], 0.93 * walk.heights[frame]
         if kind == "avatar":
             draw_figure(image, truth, height)

@@ -52,6 +52,15 @@ def test_walkers_stay_in_view(settings):
         assert (walk.joints < (cohort.width, cohort.height)).all()
 
 
+@pytest.mark.parametrize("fps", [10, 30])
+def test_everyone_walks_from_door_to_door_in_their_own_time(fps):
+    walks = [simulate_walk(Cohort(fps=fps), person, "nm-01", 54) for person in range(20)]
+    ends = np.array([walk.motion.joints[[0, -1]][:, HIPS, :2].mean(1) for walk in walks])
+    assert np.linalg.norm(ends[:, 1] - ends[:, 0], axis=1) == pytest.approx(4, abs=0.2)
+    assert np.ptp([len(walk.joints) / fps for walk in walks]) > 0.5
+    assert len({walk.camera for walk in walks}) == 1
+
+
 def test_headings_run_from_walking_away_to_walking_towards_the_camera():
     def travel(heading):
         pelvis = simulate_walk(Cohort(), 0, "nm-01", heading).joints[:, HIPS].mean(axis=1)
@@ -86,7 +95,7 @@ def test_limbs_keep_their_length_and_feet_do_not_slide(person):
 
 @pytest.mark.parametrize("scene", SCENES)
 def test_the_mask_holds_the_joints_and_matches_background_subtraction(scene):
-    walk = simulate_walk(Cohort(), SCENES.index(scene), scene, 72)
+    walk = simulate_walk(Cohort(frames=20, fps=10), SCENES.index(scene), scene, 72)
     for joints, (image, mask) in zip(walk.joints, walk.frames(), strict=True):
         columns, rows = np.rint(joints[3:]).astype(int).T
         assert mask[rows, columns].all()
@@ -115,7 +124,8 @@ def test_scenes_change_what_they_name():
 
 @pytest.mark.parametrize("scene", ["nm-01", "cl-01"])
 def test_without_individuality_only_the_walks_differ(scene):
-    first, *others = (simulate_walk(Cohort(individuality=0), p, scene, 90) for p in range(10))
+    cohort = Cohort(frames=60, individuality=0)
+    first, *others = (simulate_walk(cohort, p, scene, 90) for p in range(10))
     for other in others:
         assert (other.build, other.look) == (first.build, first.look)
         assert not np.allclose(other.joints, first.joints, atol=1)
@@ -123,10 +133,13 @@ def test_without_individuality_only_the_walks_differ(scene):
 
 @pytest.mark.parametrize(("individuality", "low", "high"), [(1, 0.7, 1), (0, 0, 0.15)])
 def test_noisy_poses_identify_people_only_if_they_differ(individuality, low, high):
-    cohort, rng = Cohort(people=40, individuality=individuality), np.random.default_rng(0)
+    cohort, rng = (
+        Cohort(people=40, frames=60, individuality=individuality),
+        np.random.default_rng(0),
+    )
 
     def features(person, scene):
-        joints = simulate_walk(cohort, person, scene, 90).joints + rng.normal(0, 1, (60, 17, 2))
+        joints = rng.normal(simulate_walk(cohort, person, scene, 90).joints)
         bones = np.stack([joints[:, start] - joints[:, end] for start, end in EDGES])
         return np.concatenate([bones.mean(axis=1), bones.std(axis=1)]).ravel()
 

@@ -24,8 +24,9 @@ class Cohort(Settings):
         default=HEADINGS, min_length=1
     )
     """Degrees: 0 walks away from the camera, 90 to the right, 180 towards the camera."""
-    frames: int = Field(default=60, ge=1)
-    """Frames in a walk. The camera zooms out to keep longer walks in view."""
+    frames: int | None = Field(default=None, ge=1)
+    """Frames in every walk; the camera zooms out to keep longer ones in view. Without it, everyone
+    walks from door to door, and takes as long as they need."""
     fps: int = Field(default=30, ge=1, le=240)
     """Frames a second."""
     width: int = Field(default=320, ge=32, le=4096, multiple_of=2)
