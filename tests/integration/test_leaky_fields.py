@@ -46,8 +46,9 @@ def only(poses, rows):
     return replace(poses, **{name: getattr(poses, name)[rows] for name in names})
 
 
-def releases(true, other, slowness):
-    """By name, from the true walk and a stranger's. `slowness` is the frames that 1.5 m take."""
+def releases(true, other, slowness, number):
+    """By name, from the true walk and a stranger's. `slowness` is the frames that 1.5 m take,
+    and `number` the id by which a tracker knows the person."""
     stranger, boxes = filmed(other), filmed(true).box
     apart = np.abs(true - true[:, MIRROR])[..., 0]  # a joint hides its partner when they cross
     length = round(slowness)
@@ -60,6 +61,7 @@ def releases(true, other, slowness):
             stranger, joints=np.dstack([stranger.joints[..., :2], 0.6 + 0.5 * apart])
         ),
         "scores": replace(stranger, score=0.6 + 0.5 * apart[:, ANKLES[0]]),
+        "ids": replace(stranger, track=stranger.track + number),
         "gaps": only(stranger, np.delete(np.arange(FRAMES), hidden)),
         "times": replace(stranger, video=replace(stranger.video, times=TIMES * slowness / 35)),
         "length": replace(
@@ -68,7 +70,7 @@ def releases(true, other, slowness):
     }
 
 
-LEAKS = ["boxes", "boxes-alone", "confidences", "scores", "gaps", "times", "length"]
+LEAKS = ["boxes", "boxes-alone", "confidences", "scores", "ids", "gaps", "times", "length"]
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +80,9 @@ def audit(tmp_path_factory):
         for person in range(PEOPLE):
             for scene in SCENES:
                 true, other = walk(person, rng), walk(rng.integers(PEOPLE, 2**32), rng)
-                released = releases(true, other, slowness=rng.normal(25 + person, 0.3))
+                released = releases(
+                    true, other, rng.normal(25 + person, 0.3), number=7**person % 997
+                )
                 for name, poses in {"true": filmed(true), **released}.items():
                     Path(name).mkdir(exist_ok=True)
                     write_poses(Path(f"{name}/{person}-{scene}-1.parquet"), poses)

@@ -32,8 +32,9 @@ class Release:
     boxes: np.ndarray  # [T, 4] left, top, right, bottom
     in_view: np.ndarray  # [T] bool: false where the picture's edge cuts the walker
     clock: np.ndarray  # [frames of the clip] the seconds that its own file states
-    joints: np.ndarray | None = None  # [T, 17, 3]; silhouettes have none, and no scores
+    joints: np.ndarray | None = None  # [T, 17, 3]; silhouettes have none, nor scores or ids
     scores: np.ndarray | None = None  # [T]
+    tracks: np.ndarray | None = None  # [T] the ids that the walker has in the file
 
 
 def load_pose_releases(clips: list[Clip], frames: Frames) -> dict[Clip, Release]:
@@ -44,7 +45,9 @@ def load_pose_releases(clips: list[Clip], frames: Frames) -> dict[Clip, Release]
         if len(rows := np.flatnonzero(poses.walker)) >= MIN_FRAMES:
             release = _release(poses, rows, poses.box[rows], poses_in_view(poses, rows))
             joints = poses.joints[rows] * np.array([poses.scale, poses.scale, 1])
-            releases[clip] = replace(release, joints=joints, scores=poses.score[rows])
+            releases[clip] = replace(
+                release, joints=joints, scores=poses.score[rows], tracks=poses.track[rows]
+            )
     return releases
 
 

@@ -1,4 +1,4 @@
-"""An attack on all that a release holds beside the pose: boxes, scores, confidences and times.
+"""An attack on all that a release holds beside the pose: boxes, scores, confidences, times, ids.
 
 Each field is measured on its own, so that one which is a stranger's, constant or garbage spoils no
 other. Training finds which measurements tell people apart, and the rest get no weight.
@@ -24,6 +24,7 @@ from gaitprivacy.recognizers.rhythm import LIMIT, STILL, find_beat, harmonic, sl
 LONGEST = 6.0  # seconds a piece
 QUANTILES = 0.1, 0.5, 0.9
 HUGE = 1e6  # pixels
+ID_WIDTH = 16  # measurements that stand for a track's id
 # Of the confidences' signals, those of the ankles, knees and wrists, which show the steps.
 STEPPING = [8, 7, 16, 15, 5, 13]
 
@@ -42,7 +43,17 @@ def _describe(release: Release) -> Measured:
     pieces = [seen[rows] for rows in piece_rows(release.times[seen], LONGEST)]
     measured = zip(*(_piece(release, rows) for rows in pieces), strict=True)
     features, place = (np.average(own, 0, [len(rows) for rows in pieces]) for own in measured)
-    return Measured(np.r_[_timing(release), features], place)
+    ids = [] if release.tracks is None else _ids(release.tracks)
+    return Measured(np.r_[_timing(release), features, ids], place)
+
+
+def _ids(tracks: np.ndarray) -> np.ndarray:
+    """A tracker may know someone again, or number one person's walks in a row. So an id counts
+    both as a name, for which random numbers stand, and as a number."""
+    ids, counts = np.unique(tracks, return_counts=True)
+    main = int(ids[counts.argmax()])
+    name = np.random.default_rng(main % 2**32).normal(size=ID_WIDTH)
+    return np.r_[name, main, np.arcsinh(main), np.log(len(ids))]
 
 
 def _timing(release: Release) -> np.ndarray:
