@@ -29,7 +29,7 @@ def film(kind: str, who: int, take: int) -> tuple[np.ndarray, Poses]:
 
     plain: the same figure for all. tinted: in the person's colours. patch: on a dark box of the
     person's height. box: that box alone, without poses. rooms, tinted-rooms: plain and tinted, in
-    the person's own room.
+    the person's own room. tinted-halls: likewise, but each person's third take is elsewhere.
     """
     random = np.random.default_rng([who, take, 7])
     rows = person(range(FRAMES), random.uniform(20, 30), random.uniform(9, 10), 60, 82)
@@ -37,6 +37,8 @@ def film(kind: str, who: int, take: int) -> tuple[np.ndarray, Poses]:
     if "tinted" in kind:
         look = replace(NEUTRAL, shirt=colour(who), trousers=colour(who, 1))
     scene, images = room(who if "rooms" in kind else None), []
+    if "halls" in kind:
+        scene = room(who + 100 * (take == 2))
     for _, box, joints in rows:
         image = (scene + random.normal(0, 2, scene.shape[:2])[..., None]).astype(np.uint8)
         if kind in ("patch", "box"):

@@ -7,12 +7,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gaitprivacy.data.formats.poses import write_poses
+from gaitprivacy.data.formats.poses import read_poses, write_poses
 from helpers.builders import person, poses_of
 from helpers.workflow import run_study, table
 
 PEOPLE, DAYS = 12, 3
 ATTRIBUTE = "<i>tall</i>"
+SCENES = [[f"p{number}-day{day}" for number in range(PEOPLE)] for day in range(DAYS)]
+VENDOR = {"method": "precomputed", "path": "vendor/{subject}/{scene}/{sequence}.parquet"}
+STUDY = {
+    "input": "poses",
+    "recordings": "walks.csv",
+    "recognizers": {"linear": {"model": "linear"}},
+    "splits": {"cv": {"folds": 2, "gallery": SCENES[0], "probe": SCENES[1] + SCENES[2]}},
+}
 
 
 def write_walk(path, poses):
@@ -38,15 +46,9 @@ def write_cohort():
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("leaks")
-    scenes = [[f"p{number}-day{day}" for number in range(PEOPLE)] for day in range(DAYS)]
-    vendor = {"method": "precomputed", "path": "vendor/{subject}/{scene}/{sequence}.parquet"}
-    study = {
-        "input": "poses",
-        "recordings": "walks.csv",
+    study = STUDY | {
         "attributes": [ATTRIBUTE, "height"],
-        "anonymizers": {"vendor": vendor, "noise": {"method": "jitter", "seeds": [0, 1]}},
-        "recognizers": {"linear": {"model": "linear"}},
-        "splits": {"cv": {"folds": 2, "gallery": scenes[0], "probe": scenes[1] + scenes[2]}},
+        "anonymizers": {"vendor": VENDOR, "noise": {"method": "jitter", "seeds": [0, 1]}},
     }
     with chdir(folder):
         write_cohort()
@@ -68,6 +70,23 @@ def test_seeds_give_one_verdict_though_nobody_shares_a_scene(folder):
 def test_centring_does_not_erase_people_who_have_scenes_of_their_own(folder):
     (row,) = table(folder, "attacks", anonymizer="original", recognizer="linear", centred="True")
     assert float(row["rank1"]) > 0.5
+
+
+@pytest.mark.parametrize("pairing", ["all-frames", "common-run"])
+def test_someone_who_is_left_as_they_were_is_noticed(here, pairing):
+    """The attacks miss p3 on the originals too. The vendor gives every other clip one walk, and
+    moves p3's probes by a pixel, so that no frame counts as exposed."""
+    write_cohort()
+    write_walk("p3/p3-day0/1.parquet", poses_of(person(range(12), height=140), frames=12))
+    write_walk("stranger.parquet", poses_of(person(range(12), height=101), frames=12))
+    for path in Path("vendor").rglob("*.parquet"):
+        is_left = path.parent.name in ("p3-day1", "p3-day2")
+        poses = read_poses(path.relative_to("vendor") if is_left else "stranger.parquet")
+        write_poses(path, replace(poses, joints=np.add(poses.joints, [1, 0, 0])))
+    changes = {"anonymizers": {"vendor": VENDOR}, "attacks": ["naive"], "pairing": pairing}
+    run_study(STUDY | changes, until="tabulate")
+    (row,) = table(here, "verdicts")
+    assert "of 1 of 12 people look just as they did before" in row["reason"]
 
 
 def test_attributes_that_only_the_boxes_tell(folder):

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from gaitprivacy.data.formats.exposure import Exposure, write_exposure
 from gaitprivacy.data.video.writer import write_video
 from gaitprivacy.stages import poses
 from helpers.pixels import film, tiny_dinov2
@@ -25,10 +26,18 @@ def true_poses(video, *_):
     return replace(found, video=video.info)
 
 
+def skip_exposure(task, hardware):
+    """It would take most of the time, and these studies are too small to be cleared."""
+    for _, output in task.work:
+        with output.write() as path:
+            write_exposure(path, Exposure([], unmeasured="skipped"))
+
+
 def audit(folder, originals, releases, people=PEOPLE, until="report", **changes):
     with chdir(folder), pytest.MonkeyPatch.context() as patch:
         patch.setattr(poses, "load_finder", lambda *_: None)
         patch.setattr(poses, "extract", true_poses)
+        patch.setattr("gaitprivacy.stages.expose.stage.run", skip_exposure)
         for kind, who, take in product({originals, *releases}, range(people), range(SCENES)):
             images, found = film(kind, who, take)
             path = Path(kind + FILES.format(subject=f"{who:02}", scene=take, sequence=1))
@@ -82,6 +91,7 @@ def test_a_background_that_names_people_is_a_shortcut_and_no_leak(folder):
     assert (row["verdict"], row["shortcut"]) == ("inconclusive", "True")
     assert float(row["background_rank1"]) > 0.9
     assert best(folder, "appearance", "rooms") < CHANCE + 0.2
+    assert "appearance could use only coarse" in row["reason"]
     assert "The background alone names" in (folder / "results/report.html").read_text()
 
 
@@ -95,6 +105,24 @@ def test_black_frames_leave_it_nothing_to_see(folder):
     assert verdict(folder, "black")["verdict"] == "inconclusive"
     rows = table(folder, "accuracy", recognizer="appearance", probe_domain="black")
     assert {row["probes"] for row in rows} == {"0"}
+
+
+def test_what_sees_the_background_through_the_outline_proves_no_leak(here):
+    """Trained where all share a room, `appearance` keeps its fine features too."""
+    recognizers = {
+        "linear": {"model": "linear"},
+        "net": {"model": "dinov2", "weights": tiny_dinov2()},
+    }
+    changes = {"attacks": ["informed"], "recognizers": recognizers}
+    audit(here, "tinted", ["rooms", "tinted-halls"], 12, "tabulate", **changes)
+    row = verdict(here, "rooms")
+    assert (row["verdict"], row["shortcut"]) == ("inconclusive", "True")
+    for name in ("appearance", "net"):
+        assert best(here, name, "rooms") > 0.5
+        assert f"{name} names people, but only where the background does too" in row["reason"]
+    row = verdict(here, "tinted-halls")
+    assert (row["verdict"], row["shortcut"]) == ("identifiable", "True")
+    assert float(row["rank1"]) > 0.8
 
 
 def test_dinov2_joins_a_study_even_under_a_built_in_name(here):

@@ -102,6 +102,18 @@ def test_stored_embeddings_are_scored_and_scored_anew(pairing):
     assert rank1s() == {"control": 1, "naive": 0, "informed": 1}
 
 
+def test_vectors_of_an_earlier_release_are_refused():
+    run_study(pose_study(STORED), until="anonymize")
+    for domain in ("original", "noisy"):
+        store(domain, lambda subject: np.eye(9)[subject])
+    run_study(pose_study(STORED), until="evaluate")
+    weaker = pose_study(STORED, anonymizers={"noisy": {"method": "jitter", "amount": 0.001}})
+    with pytest.raises(AuditError, match=r"(?s)18 of 36 files.*noisy/03/a.npy is older than its"):
+        run_study(weaker, until="evaluate")
+    store("noisy", lambda subject: np.eye(9)[subject])
+    run_study(weaker, until="evaluate")
+
+
 SHIFT = """
 from dataclasses import replace
 from gaitprivacy.plugins import PoseAnonymizer
@@ -123,7 +135,7 @@ def test_snakemake_makes_the_clips_first_with_a_module_in_its_directory(here):
 
 
 def test_all_bad_embeddings_are_listed():
-    study = pose_study(STORED)
+    run_study(study := pose_study(STORED), until="anonymize")
     store("original", lambda subject: np.eye(9)[subject])
     store("noisy", lambda subject: np.ones(9))
     with pytest.raises(AuditError, match="same vector for every clip of noisy"):

@@ -32,6 +32,7 @@ class Outcome:
     device: str = "cpu"
     losses: list[dict[str, Any]] = field(default_factory=list)  # iteration, term, loss
     note: str = ""
+    coarse: bool = False  # whether it left out all detail, lest it learn the background
 
 
 @dataclass

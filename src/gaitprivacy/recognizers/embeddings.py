@@ -6,8 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from gaitprivacy.core.clips import Clip
+from gaitprivacy.core import layout
+from gaitprivacy.core.clips import Clip, Input
+from gaitprivacy.core.domains import Domain
 from gaitprivacy.core.errors import AuditError, raise_all
+from gaitprivacy.core.source import clip_files
 from gaitprivacy.study.settings.recognizers import StoredEmbeddings
 
 HOW = (
@@ -17,14 +20,21 @@ HOW = (
 
 
 def read_embeddings(
-    settings: StoredEmbeddings, domains: list[str], clips: list[Clip]
+    settings: StoredEmbeddings, domains: list[Domain], clips: list[Clip], input: Input
 ) -> dict[str, np.ndarray]:
-    """By domain, [clips, width, parts]. All files that are missing or unusable are listed."""
-    files = [settings.stored(domain, clip) for domain, clip in product(domains, clips)]
+    """By domain, [clips, width, parts]. All files that are missing, outdated or unusable are
+    listed."""
+    files = {
+        settings.stored(domain.name, clip): _source(domain, clip, input)
+        for domain, clip in product(domains, clips)
+    }
     vectors, problems = {}, []
-    for file in files:
+    for file, source in files.items():
         try:
             vectors[file] = _read(file)
+            # A vector of an earlier, stronger setting would pass for privacy.
+            if Path(file).stat().st_mtime_ns < _last_change(source):
+                problems.append(f"{file} is older than its clip, {source}.")
         except OSError as error:
             problems.append(f"{file}: {error.strerror}.")
         except (ValueError, EOFError) as error:
@@ -37,12 +47,13 @@ def read_embeddings(
             if vector.shape != usual
         ]
     if problems:
-        count = f"{len(problems)} of {len(files)} files of {settings.path} are missing or unusable."
+        count = f"{len(problems)} of {len(files)} files of {settings.path} cannot be used."
         raise_all([f"{count} {HOW}", *problems])
 
-    by_domain = dict(
-        zip(domains, np.split(np.stack([*vectors.values()]), len(domains)), strict=True)
-    )
+    by_domain = {
+        domain.name: np.stack([vectors[settings.stored(domain.name, clip)] for clip in clips])
+        for domain in domains
+    }
     for domain, values in by_domain.items():
         if (values == values[0]).all():
             raise AuditError(
@@ -50,6 +61,16 @@ def read_embeddings(
                 "look like privacy. Check the program that wrote them."
             )
     return by_domain
+
+
+def _source(domain: Domain, clip: Clip, input: Input) -> str:
+    is_supplied = domain.is_recorded or domain.pattern
+    return domain.path(clip) if is_supplied else layout.BY_INPUT[input](domain.name, clip)
+
+
+def _last_change(source: str) -> int:
+    files = clip_files(source) if Path(source).is_dir() else [source]
+    return max(Path(file).stat().st_mtime_ns for file in files)
 
 
 def _read(file: str) -> np.ndarray:

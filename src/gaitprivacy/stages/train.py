@@ -66,4 +66,5 @@ def _train(task: TrainTask, hardware: Hardware) -> None:
         "note": "; ".join(filter(None, notes)),
     }
     with task.output.write() as path:
-        write_rows(path, {"models": [record], "loss": outcome.losses})
+        coarse = [record] if outcome.coarse else []
+        write_rows(path, {"models": [record], "loss": outcome.losses, "coarse": coarse})

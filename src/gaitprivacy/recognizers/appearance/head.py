@@ -55,7 +55,8 @@ class AppearanceHead(Head):
         if not have_own_backgrounds(light, data.labels, data.scenes):
             return super().train(data, hardware)
         super().train(replace(data, walks=_coarse(data.walks)), hardware)
-        return Outcome(note="only coarse colours and sizes: people have backgrounds of their own")
+        note = "only coarse colours and sizes: people have backgrounds of their own"
+        return Outcome(note=note, coarse=True)
 
     def embedder(self, walks: list[Looks], hardware: Hardware) -> Callable[[str], np.ndarray]:
         fine, coarse = super().embedder(walks, hardware), super().embedder(_coarse(walks), hardware)

@@ -81,7 +81,8 @@ def _compared(task: EvaluateTask) -> tuple[list[Clip], list[Frames]]:
 
 def _stored(task: EvaluateTask) -> dict[Frames, Embeddings]:
     clips, used = _compared(task)
-    values = invoke(task.recognizer, list(dict.fromkeys(side.domain for side in used)), clips)
+    domains = list(dict.fromkeys(task.domains[side.domain] for side in used))
+    values = invoke(task.recognizer, domains, clips, task.input)
     return {side: dict(zip(clips, values[side.domain], strict=True)) for side in used}
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -115,13 +116,22 @@ class Result:
         return 1 / np.isfinite(self.distances[0, self.scored]).sum(1)
 
 
-def gather(runs: list[Run], test: str, cohort: Cohort, attacks: list[Attack]) -> list[Result]:
+def gather(
+    runs: list[Run],
+    test: str,
+    cohort: Cohort,
+    attacks: list[Attack],
+    without: Sequence[Result] = (),
+) -> list[Result]:
     """Every recognizer's results in these attacks, and their fusions."""
+    left_out = {(result.recognizer, result.attack) for result in without}
     seeds = sorted({run.seed for run in runs})
     shape = len(seeds), len(cohort.probes), len(cohort.people)
     found: dict[tuple[Attack, bool], dict[str, np.ndarray]] = defaultdict(dict)
     for run in runs:
         for attack in (attack for attack in attacks if attack.training == run.training):
+            if (run.recognizer, attack) in left_out:
+                continue
             for centred, values in read_distances(run.distances, test, attack).items():
                 own = found[attack, centred]
                 if run.recognizer not in own:

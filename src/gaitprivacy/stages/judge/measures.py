@@ -18,7 +18,7 @@ def summary(result: Result) -> Row:
     by_seed = np.average(_hits(result), axis=1, weights=result.weights)
     blocks = round(result.weights.sum())
     low, high = interval(by_seed.mean(), np.array(blocks))
-    better, tied = _standing(result)
+    better, tied = standing(result)
     errors, accepted = np.mean(
         [verification(*_trials(result, seed)) for seed in range(len(by_seed))], axis=0
     )
@@ -45,7 +45,7 @@ def summary(result: Result) -> Row:
 
 def ranks(result: Result) -> list[Row]:
     """The share of probes whose person is among the nearest k people."""
-    better, tied = _standing(result)
+    better, tied = standing(result)
     return [
         {
             "rank": k,
@@ -117,7 +117,7 @@ def _hits(result: Result) -> np.ndarray:
     return _own(result, result.guesses)
 
 
-def _standing(result: Result) -> tuple[np.ndarray, np.ndarray]:
+def standing(result: Result) -> tuple[np.ndarray, np.ndarray]:
     """[seeds, scored probes] how many people are nearer than the right one, and as near."""
     distances = result.distances[:, result.scored]
     own = _own(result, distances)[..., None]

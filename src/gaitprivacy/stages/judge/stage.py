@@ -9,7 +9,11 @@ from typing import TYPE_CHECKING
 from gaitprivacy.core.attacks import KINDS, control, train_domain
 from gaitprivacy.core.tables import Row, read_rows, write_rows
 from gaitprivacy.stages.judge import checks, measures
-from gaitprivacy.stages.judge.background import background_rank1
+from gaitprivacy.stages.judge.background import (
+    background_doubts,
+    background_rank1,
+    owed_to_background,
+)
 from gaitprivacy.stages.judge.evidence import Cohort, Result, gather, votes_of
 from gaitprivacy.stages.judge.impersonation import impersonation
 from gaitprivacy.stages.judge.rule import decide
@@ -43,12 +47,21 @@ def _judge_test(task: JudgeTask, test: str, tables: Tables) -> None:
 
     for name, domains in task.releases.items():
         results, doubts = [], []
+        background = background_rank1(task, test, cohort, domains)
         for domain in domains:
-            own = _attack(task, domain, test, cohort, originals, tables)
+            attacks = [a for a in task.attacks if a.probes.domain == domain and a.kind in KINDS]
+            own = gather(task.runs, test, cohort, attacks)
             coverage = read_rows(task.coverage[domain])["coverage"]
             found = [*_data_doubts(task, cohort, coverage), *checks.people_doubts(own)]
-            found += checks.unchanged_doubts(own, originals)
+            # Under common-run, each anonymizer has models and frames of the originals to itself.
+            paired = gather(task.runs, test, cohort, [control(domain)])
+            found += checks.unchanged_doubts(own, paired or originals)
             found += checks.attack_doubts(own, task.learns, recognizers)
+            if owed := owed_to_background(task, test, own) if background else []:
+                own = gather(task.runs, test, cohort, attacks, without=owed)
+            found += background_doubts(task.runs, attacks, owed)
+            _describe(own + owed, test, tables)
+            _describe_imitation(task, domain, originals, own, test, tables)
             where = f"In {domain}: " if len(domains) > 1 else ""
             doubts += [Doubt(where + doubt.reason, doubt.remedy) for doubt in found]
             results += own
@@ -59,7 +72,6 @@ def _judge_test(task: JudgeTask, test: str, tables: Tables) -> None:
         tables["doubts"] += [
             {"anonymizer": name, "test": test} | d._asdict() for d in verdict.doubts
         ]
-        background = background_rank1(task, test, cohort, domains)
         shared = any(has_shortcut(fold.gallery, fold.probes) for fold in cohort.folds)
         tables["verdicts"].append(
             {"anonymizer": name, "test": test, "verdict": verdict.name, "p": verdict.p}
@@ -74,17 +86,17 @@ def _judge_test(task: JudgeTask, test: str, tables: Tables) -> None:
         )
 
 
-def _attack(
-    task: JudgeTask, domain: str, test: str, cohort: Cohort, originals: list[Result], tables: Tables
-) -> list[Result]:
-    """The attacks on one domain, which are also added to the tables."""
-    attacks = [a for a in task.attacks if a.probes.domain == domain and a.kind in KINDS]
-    results = gather(task.runs, test, cohort, attacks)
-    _describe(results, test, tables)
+def _describe_imitation(
+    task: JudgeTask,
+    domain: str,
+    originals: list[Result],
+    results: list[Result],
+    test: str,
+    tables: Tables,
+) -> None:
     if domain in task.imitations:
         for table, rows in impersonation(task.imitations[domain], originals, results).items():
             tables[table] += [{"anonymizer": domain, "test": test} | row for row in rows]
-    return results
 
 
 def _attacker_doubts(

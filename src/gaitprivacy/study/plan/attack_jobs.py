@@ -72,7 +72,7 @@ class AttackJobs:
     def __init__(self, study: CheckedStudy, made: DomainJobs, pairs: dict[str, Job]) -> None:
         self.settings, self.made, self.pairs = study.settings, made, pairs
         self.recognizers, self.attacks = study.settings.attackers, planned_attacks(study.settings)
-        self.repeats = study.repeats
+        self.repeats, self._data = study.repeats, (study.settings.input, made.domains)
         self.imitations = {
             name: Impersonation(
                 black_boxes(self.settings, imitation),
@@ -124,7 +124,7 @@ class AttackJobs:
                 self.parts += [(job, columns) for job in jobs]
                 needs += jobs
                 files = jobs[0].outputs[0].path, jobs[-1].outputs[1].path
-                role = recognizer.built_in, recognizer.fusion_weight
+                role = recognizer.built_in, recognizer.fusion_weight, recognizer.sees == "looks"
                 runs.append(
                     Run(model.recognizer, model.seed, number, model.training, *files, *role)
                 )
@@ -160,7 +160,7 @@ class AttackJobs:
         key = settings_key(recipe.key, train.key, attacks, tests_key, keys)
         outputs = [Entry(layout.scores(name, ending), key) for ending in ("json", "safetensors")]
         task = EvaluateTask(
-            recognizer, layout.model(train.name), attacks, fold.tests, mapped, *outputs
+            recognizer, layout.model(train.name), attacks, fold.tests, mapped, *self._data, *outputs
         )
         job = Job("evaluate", name, task, outputs, [train, *needs], recipe=recipe)
         return self._add(_placed(job, recognizer.gpu, f"quick/{place}/seed-{model.seed}"))
@@ -175,11 +175,12 @@ class AttackJobs:
         domains = sorted({side.domain for a in attacks for side in (a.gallery, a.probes)})
         keys = [_file_key(recognizer.stored(*each)) for each in product(domains, clips)]
         releases = [self.made.get(self.settings.input, domain) for domain in domains]
+        keys += [release.key_for(clips) for release in releases]
         needs = [job for release in releases for job in release.jobs_for(clips)]
         recipe = self.made.recipe("evaluate", recognizer)
         key = settings_key(recipe.key, attacks, tests_key, keys)
         outputs = [Entry(layout.scores(name, ending), key) for ending in ("json", "safetensors")]
-        task = EvaluateTask(recognizer, "", attacks, fold.tests, [], *outputs)
+        task = EvaluateTask(recognizer, "", attacks, fold.tests, [], *self._data, *outputs)
         return self._add(Job("evaluate", name, task, outputs, needs, recipe=recipe))
 
     def _judge(self, split: str, folds: list[Fold], runs: list[Run], models: list[Job]) -> Job:

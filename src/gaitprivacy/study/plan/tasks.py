@@ -140,6 +140,8 @@ class EvaluateTask:
     attacks: list[Attack]
     tests: dict[str, TestClips]
     mapped: list[str]  # the anonymizers that get a map of their embeddings
+    input: Input
+    domains: dict[str, Domain]
     output: Entry
     distances: Entry
 
@@ -156,6 +158,7 @@ class Run:
     distances: str
     built_in: bool
     fusion_weight: float
+    sees_pixels: bool
 
 
 @dataclass(frozen=True)
