@@ -1,7 +1,8 @@
 """Whole audits of a cohort that is large enough to be cleared, with one thing broken in each.
 
-The perfect anonymizer is the same cohort with no individuality. It is cleared, so each of the
-other tests can fail.
+The perfect anonymizer shows one and the same stand-in's walk for everyone in a scene. It is
+cleared, so each of the other tests can fail. Walks drawn at random would be called identifiable
+one time in twenty; that rate has tests of its own, on distances.
 """
 
 import shutil
@@ -15,16 +16,21 @@ import pytest
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.data.formats.exposure import read_exposure
+from gaitprivacy.data.video.writer import write_video
+from gaitprivacy.simulate.walk import simulate_walk
 from gaitprivacy.stages.runner import run_job
 from gaitprivacy.study.load import load_study
 from gaitprivacy.study.plan.plan import Plan
+from gaitprivacy.study.settings.cohort import Cohort
 from gaitprivacy.vision.yolo.detector import PoseDetector
 from helpers.builders import encode, save_study
 from helpers.workflow import TINY_NETWORK, table
 
-FRAMES = 20
-SCENES = ["nm-01", "nm-02", "ob-01", "cl-01", "ch-01"]
-COHORT = {"people": 50, "scenes": SCENES, "headings": [90], "frames": FRAMES}
+FRAMES, FPS = 12, 20
+SCENES = ["nm-01", "nm-02", "cl-01", "ch-01"]
+COHORT = {"people": 24, "scenes": SCENES, "headings": [90], "frames": FRAMES, "fps": FPS}
+# For the faults that touch every clip. These tests ask for the doubt by its words.
+FEW = COHORT | {"people": 4}
 STUDY = {
     "simulate": COHORT,
     "pose": {"weights": "example", "imgsz": 320},
@@ -55,10 +61,18 @@ def verdict(name, **changes):
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sabotage")
     with chdir(folder):
-        run(["simulate"], simulate=COHORT | {"individuality": 0})
-        Path("results/recordings").rename("perfect")
         run(["simulate"])
-        encode("black.mp4", np.zeros((FRAMES, 180, 320, 3), np.uint8), fps=30)
+        for scene in SCENES:
+            walk = simulate_walk(Cohort(**COHORT, individuality=0), COHORT["people"], scene, 90)
+            images = (image for image, _ in walk.frames())
+            write_video(Path(f"{scene}.mp4"), images, np.arange(FRAMES) / FPS)
+        shutil.copytree(
+            "results/recordings",
+            "perfect",
+            ignore=shutil.ignore_patterns(".*"),
+            copy_function=lambda clip, to: shutil.copyfile(f"{Path(clip).parent.name}.mp4", to),
+        )
+        encode("black.mp4", np.zeros((FRAMES, 180, 320, 3), np.uint8), fps=FPS)
     return folder
 
 
@@ -108,51 +122,6 @@ def test_a_perfect_anonymizer_is_cleared(reviewed):
     assert float(table(".", "verdicts")[0]["control"]) > 0.5
 
 
-def test_one_clip_left_as_it_was(reviewed, spoil):
-    spoil(perfect_clips()[:1], lambda clip: "results/recordings" / clip)
-    assert verdict("perfect", **reviewed) == (
-        "inconclusive",
-        "The original person still shows in 20 frames.",
-    )
-
-
-def test_one_person_lost_within_the_allowance(reviewed, spoil):
-    spoil(perfect_clips("07"), lambda _: "black.mp4")
-    name, reason = verdict("perfect", **reviewed)
-    # By design, one cohort in twenty that has no signal is called identifiable.
-    assert name == "identifiable" or "1 of 50 people could not be attacked" in reason
-
-
-def test_shuffled_joints(monkeypatch):
-    run(["poses"])  # the originals' stay whole
-    detect, random = PoseDetector.__call__, np.random.default_rng(0)
-
-    def garble(detector, *arguments):
-        found = detect(detector, *arguments)
-        joints = np.stack([random.permutation(pose) for pose in found.joints])
-        return replace(found, joints=joints)
-
-    monkeypatch.setattr(PoseDetector, "__call__", garble)
-    Path("garbled").symlink_to("perfect")
-    name, reason = verdict("garbled")
-    assert name == "inconclusive"
-    assert "no human shape" in reason
-
-
-def test_an_untrained_network(reviewed):
-    network = TINY_NETWORK | {"iterations": 20, "checkpoint_every": 20, "learning_rate": 1e-12}
-    name, reason = verdict(
-        "perfect", recognizers=STUDY["recognizers"] | {"net": network}, **reviewed
-    )
-    assert name == "inconclusive"
-    assert "net hardly learned" in reason
-
-
-def test_a_non_finite_loss(reviewed):
-    with pytest.raises(AuditError, match="not finite"):
-        verdict("perfect", recognizers={"net": TINY_NETWORK | {"learning_rate": 1e30}}, **reviewed)
-
-
 def test_attacks_left_out(reviewed):
     assert verdict("perfect", attacks=["naive", "informed"], **reviewed) == (
         "inconclusive",
@@ -160,26 +129,71 @@ def test_attacks_left_out(reviewed):
     )
 
 
-def test_half_the_clips_missing(reviewed, spoil):
-    spoil(perfect_clips()[::2], lambda _: "black.mp4")
+def test_one_clip_left_as_it_was(reviewed, spoil):
+    spoil(perfect_clips()[:1], lambda clip: "results/recordings" / clip)
     name, reason = verdict("perfect", **reviewed)
     assert name == "inconclusive"
-    assert "100 of 200 probe clips gave no usable poses" in reason
+    assert "The original person still shows in 12 frames." in reason
+
+
+def test_one_person_lost_within_the_allowance(reviewed, spoil):
+    spoil(perfect_clips("07"), lambda _: "black.mp4")
+    name, reason = verdict("perfect", **reviewed)
+    assert name == "inconclusive"
+    assert reason == (
+        "1 of 24 people could not be attacked, because all their probes or all their gallery "
+        "clips were lost."
+    )
+
+
+def test_shuffled_joints(monkeypatch):
+    run(["poses"], simulate=FEW)  # the originals' stay whole
+    detect, order = PoseDetector.__call__, np.random.default_rng(0).permutation(17)
+
+    def garble(detector, *arguments):
+        found = detect(detector, *arguments)
+        return replace(found, joints=found.joints[:, order])
+
+    monkeypatch.setattr(PoseDetector, "__call__", garble)
+    Path("garbled").symlink_to("perfect")
+    name, reason = verdict("garbled", simulate=FEW)
+    assert name == "inconclusive"
+    assert "no human shape" in reason
+
+
+def test_an_untrained_network():
+    network = TINY_NETWORK | {"iterations": 20, "checkpoint_every": 20, "learning_rate": 1e-12}
+    name, reason = verdict("perfect", simulate=FEW, recognizers={"net": network})
+    assert name == "inconclusive"
+    assert "net hardly learned" in reason
+
+
+def test_a_non_finite_loss():
+    network = TINY_NETWORK | {"learning_rate": 1e30}
+    with pytest.raises(AuditError, match="not finite"):
+        verdict("perfect", simulate=FEW, recognizers={"net": network})
+
+
+def test_half_the_clips_missing(spoil):
+    spoil(perfect_clips("0[13]"), lambda _: "black.mp4")
+    name, reason = verdict("perfect", simulate=FEW)
+    assert name == "inconclusive"
+    assert "6 of 12 probe clips gave no usable poses" in reason
     perfect_clips()[0].unlink()
     with pytest.raises(AuditError, match="No such file"):
-        verdict("perfect", **reviewed)
+        verdict("perfect", simulate=FEW)
 
 
-def test_black_frames(reviewed, spoil):
-    spoil(perfect_clips(), lambda _: "black.mp4")
-    name, reason = verdict("perfect", **reviewed)
+def test_black_frames(spoil):
+    spoil(perfect_clips("0[1-4]"), lambda _: "black.mp4")
+    name, reason = verdict("perfect", simulate=FEW)
     assert name == "inconclusive"
-    assert "200 of 200 probe clips gave no usable poses" in reason
+    assert "12 of 12 probe clips gave no usable poses" in reason
 
 
 @pytest.mark.parametrize("individuality", [0, 1])
 def test_anonymized_recordings_alone_are_never_cleared(here, individuality):
-    cohort = COHORT | {"people": 8, "individuality": individuality}
+    cohort = COHORT | {"people": 6, "individuality": individuality}
     name, reason = verdict("delivered", simulate=cohort, anonymizers={}, originals=False)
     # By design, one cohort in twenty that has no signal is called identifiable.
     assert name == "identifiable" or (not individuality and "Without original recordings" in reason)
