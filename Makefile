@@ -9,9 +9,10 @@ run: install
 	$(BIN)/snakemake --cores all
 	@echo "Open $(CURDIR)/results/report.html"
 
-# In the files' own order, the short unit tests come last and keep both workers busy to the end.
+# Three workers keep two cores busy while one waits for Slurm or a browser. In the files' own
+# order, the short unit tests come last and fill the end.
 test: install
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 $(BIN)/pytest --durations 25 --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 test-fast: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 tests/unit/core tests/unit/data \

@@ -93,5 +93,8 @@ def check_anonymize() -> None:
 
 if __name__ == "__main__":
     check_package()
-    check_study()
-    check_anonymize()
+    if sys.argv[1] == "wheel":
+        check_study()
+        check_anonymize()
+    else:
+        assert "Job stats" in command("run", "--dry-run")

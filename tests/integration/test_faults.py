@@ -93,7 +93,7 @@ def test_a_run_that_is_killed_again_and_again_ends_with_the_same_tables(whole, t
                 os.killpg(run.pid, signal.SIGKILL)
                 kills += 1
     assert kills
-    snakemake(tmp_path)
+    snakemake(tmp_path, "all_tabulate")
     assert tables(tmp_path) == tables(whole) != {}
 
 

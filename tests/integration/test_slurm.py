@@ -6,18 +6,17 @@ cluster is already configured.
 
 import os
 import re
-import shutil
 import socket
 import subprocess
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, chdir
 from pathlib import Path
 
 import pytest
 
 from gaitprivacy.core.installation import PROFILES
 from helpers.builders import save_study
-from helpers.workflow import snakemake, table, tiny_study
+from helpers.workflow import run_study, snakemake, table, tiny_study
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("GAITPRIVACY_TEST_SLURM"), reason="set GAITPRIVACY_TEST_SLURM=1, as root"
@@ -101,9 +100,11 @@ def submitted(cluster):
 def test_a_study_gives_the_same_tables_on_a_cluster(cluster, tmp_path):
     local, remote = tmp_path / "local", tmp_path / "remote"
     local.mkdir()
-    save_study(tiny_study(attacks=["informed"]), local / "study.yaml")
-    shutil.copytree(local, remote)
-    snakemake(local, "all_tabulate", "--config", "device=cpu")
+    remote.mkdir()
+    study = tiny_study(attacks=["informed"])
+    save_study(study, remote / "study.yaml")
+    with chdir(local):
+        run_study(study | {"device": "cpu"}, until="tabulate")
 
     before = len(submitted(cluster))
     profile = ["--profile", PROFILES / "slurm", "--resources", "gpu=0", *POLLING]

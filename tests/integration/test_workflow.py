@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ import pytest
 from gaitprivacy.core.skeleton import JOINTS
 from helpers.browser import inspect
 from helpers.builders import encode, save_study
-from helpers.workflow import TINY_NETWORK, snakemake, table, tiny_study
+from helpers.workflow import TINY_NETWORK, run_study, snakemake, table, tiny_study
 
 ANONYMIZERS = {
     "copy": {
@@ -33,12 +34,13 @@ HOSTILE = "<script>alert(1)</script>"
 def audit(tmp_path_factory):
     folder = tmp_path_factory.mktemp("a study's $folder")
     save_study(tiny_study(), folder / "study.yaml")
-    snakemake(folder, "all_simulate")
+    snakemake(folder, "anonymizer_blur")
     for video in folder.glob("results/recordings/*/*/*.mp4"):
         name = "-".join(("black", *video.parts[-3:]))
         encode(folder / name, np.zeros((12, 180, 320, 3), np.uint8), fps=30)
     study = tiny_study(anonymizers=ANONYMIZERS, recognizers=RECOGNIZERS, about={"title": HOSTILE})
-    save_study(study, folder / "study.yaml")
+    with chdir(folder):  # thirty jobs, which would spend most of their time importing
+        run_study(study, until="evaluate")
     snakemake(folder)
     return folder
 
@@ -237,11 +239,9 @@ def test_the_report_shows_people_only_when_asked(copy):
 
 
 def test_common_run_trims_each_pair_and_keeps_the_whole_originals(copy):
-    save_study(
-        tiny_study(anonymizers=ANONYMIZERS, pairing="common-run", attacks=["informed"]),
-        copy / "study.yaml",
-    )
-    snakemake(copy)
+    study = tiny_study(anonymizers=ANONYMIZERS, pairing="common-run", attacks=["informed"])
+    with chdir(copy):
+        run_study(study, until="tabulate")
     clips = {
         row["paired_with"]: row["clips"]
         for row in table(copy, "models", recognizer="linear", train_domain="original")
