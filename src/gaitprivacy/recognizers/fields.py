@@ -43,7 +43,7 @@ def _describe(release: Release) -> Measured:
     pieces = [seen[rows] for rows in piece_rows(release.times[seen], LONGEST)]
     measured = zip(*(_piece(release, rows) for rows in pieces), strict=True)
     features, place = (np.average(own, 0, [len(rows) for rows in pieces]) for own in measured)
-    ids = [] if release.tracks is None else _ids(release.tracks)
+    ids = np.empty(0) if release.tracks is None else _ids(release.tracks)
     return Measured(np.r_[_timing(release), features, ids], place)
 
 
@@ -136,7 +136,11 @@ def _confidences(confidences: np.ndarray, scores: np.ndarray, times: np.ndarray)
     # Scores may be all that varies.
     cadence, phase = find_beat(signals[:, [*STEPPING, -1]], sided[:, -2:], times)
     swings = np.linalg.norm(harmonic(sided, phase / 2), axis=0)
-    return np.r_[np.log(cadence), sided.mean(0), sided.std(0), swings, _statistics(signals, phase)]
+    # The limb that the camera sees and the one behind it, whichever way the walk goes.
+    ranked = np.quantile(np.sort([left, right], axis=0), QUANTILES, axis=1).ravel()
+    relative = confidences.mean(0) - confidences.mean()  # light and distance lower them all
+    levels = np.r_[sided.mean(0), sided.std(0), ranked, relative]
+    return np.r_[np.log(cadence), levels, swings, _statistics(signals, phase)]
 
 
 def _statistics(signals: np.ndarray, phase: np.ndarray) -> np.ndarray:

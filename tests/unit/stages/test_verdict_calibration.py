@@ -4,6 +4,7 @@ That is what eight recognizers and their fusion make. Each attack is also made o
 """
 
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -12,7 +13,7 @@ import pytest
 from gaitprivacy.core.attacks import KINDS, attacks_on
 from gaitprivacy.core.clips import Clip
 from gaitprivacy.stages.judge import checks, measures
-from gaitprivacy.stages.judge.evidence import Cohort, Result, votes_of
+from gaitprivacy.stages.judge.evidence import Cohort, Result, levelled, votes_of
 from gaitprivacy.stages.judge.rule import decide
 from gaitprivacy.stages.judge.shuffles import interval
 from gaitprivacy.stages.judge.strength import strength
@@ -120,6 +121,15 @@ def test_a_leak_that_shows_only_when_walks_are_pooled():
     assert [point["walks"] for point in curve] == [1, 2, 3, 4, 5, 6, 7, 8, 16, 24]
     assert curve[0]["rank1"] == pytest.approx(whole["rank1"], abs=0.02)
     assert curve[-1]["rank1"] == pytest.approx(whole["pooled_rank1"])
+
+
+def test_levelling_frees_the_probes_that_a_common_walker_draws():
+    (result,) = attack(np.random.default_rng(0), design(30, 3), nearer=5, attacks=1)
+    result.distances[..., :3] -= 7
+    result.distances[:, 0] = np.nan
+    after = replace(result, distances=levelled(result.distances))
+    assert measures.summary(result)["rank1"] < 0.2 < 0.9 < measures.summary(after)["rank1"]
+    assert (after.scored == result.scored).all()
 
 
 def test_three_people_can_be_identifiable():

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from gaitprivacy.study.splits import TestClips
 
 FUSION = "fusion"
+MIN_SPREAD = 1e-3  # of fused distances; any less is rounding
 
 
 class Cohort:
@@ -146,6 +147,7 @@ def gather(
         results += own_results
         if len(own_results) > 1:
             fused = fuse(list(by_name.values()), [weights[name] for name in by_name])
+            fused = levelled(fused) if centred else fused
             results.append(replace(own_results[0], recognizer=FUSION, distances=fused))
     return results
 
@@ -181,6 +183,14 @@ def _means(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     cells = (groups[:, None] * width + np.arange(width))[known]
     sums, counts = (np.bincount(cells, own, count * width) for own in (values[known], None))
     return (sums / np.where(counts, counts, np.nan)).reshape(count, width)
+
+
+def levelled(distances: np.ndarray) -> np.ndarray:
+    """[seeds, P, K], with each person's distances standardised over all probes. Like centring it
+    needs no names. It keeps someone with a common walk from drawing other people's probes."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # lost people
+        usual, spread = (own(distances, axis=1, keepdims=True) for own in (np.nanmean, np.nanstd))
+    return (distances - usual) / np.maximum(spread, MIN_SPREAD)
 
 
 def fuse(distances: list[np.ndarray], weights: list[float]) -> np.ndarray:

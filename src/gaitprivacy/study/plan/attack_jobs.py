@@ -124,10 +124,9 @@ class AttackJobs:
                 self.parts += [(job, columns) for job in jobs]
                 needs += jobs
                 files = jobs[0].outputs[0].path, jobs[-1].outputs[1].path
-                role = recognizer.built_in, recognizer.fusion_weight, recognizer.sees == "looks"
-                runs.append(
-                    Run(model.recognizer, model.seed, number, model.training, *files, *role)
-                )
+                which = model.recognizer, model.seed, number, model.training
+                role = recognizer.built_in, recognizer.fusion_weight
+                runs.append(Run(*which, *files, *role, sees_pixels=recognizer.sees == "looks"))
         self.parts.append((self._judge(split, folds, runs, needs), {"split": split}))
 
     def _train(self, model: _Model, cohort: str, fold: Fold, inputs: _Inputs) -> Job:
