@@ -35,7 +35,8 @@ recognizers:
 
 splits:
   # Cross-validation: everyone is tested once, by recognizers trained on the other half.
-  # Clearing an anonymizer takes at least 20 people and 2 probe scenes, and usually about 50 and 3.
+  # Clearing an anonymizer takes at least 20 people and 2 probe scenes, and in two folds usually
+  # 60 people and 3 scenes, or 50 and 4.
   everyone:
     folds: 2
     # Scenes from different recordings, if possible on different days.
