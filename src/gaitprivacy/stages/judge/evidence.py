@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from gaitprivacy.study.splits import TestClips
 
 FUSION = "fusion"
+MIN_SPREAD = 1e-3  # of fused distances; any less is rounding
 
 
 class Cohort:
@@ -115,13 +117,22 @@ class Result:
         return 1 / np.isfinite(self.distances[0, self.scored]).sum(1)
 
 
-def gather(runs: list[Run], test: str, cohort: Cohort, attacks: list[Attack]) -> list[Result]:
+def gather(
+    runs: list[Run],
+    test: str,
+    cohort: Cohort,
+    attacks: list[Attack],
+    without: Sequence[Result] = (),
+) -> list[Result]:
     """Every recognizer's results in these attacks, and their fusions."""
+    left_out = {(result.recognizer, result.attack) for result in without}
     seeds = sorted({run.seed for run in runs})
     shape = len(seeds), len(cohort.probes), len(cohort.people)
     found: dict[tuple[Attack, bool], dict[str, np.ndarray]] = defaultdict(dict)
     for run in runs:
         for attack in (attack for attack in attacks if attack.training == run.training):
+            if (run.recognizer, attack) in left_out:
+                continue
             for centred, values in read_distances(run.distances, test, attack).items():
                 own = found[attack, centred]
                 if run.recognizer not in own:
@@ -136,6 +147,7 @@ def gather(runs: list[Run], test: str, cohort: Cohort, attacks: list[Attack]) ->
         results += own_results
         if len(own_results) > 1:
             fused = fuse(list(by_name.values()), [weights[name] for name in by_name])
+            fused = levelled(fused) if centred else fused
             results.append(replace(own_results[0], recognizer=FUSION, distances=fused))
     return results
 
@@ -171,6 +183,14 @@ def _means(values: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     cells = (groups[:, None] * width + np.arange(width))[known]
     sums, counts = (np.bincount(cells, own, count * width) for own in (values[known], None))
     return (sums / np.where(counts, counts, np.nan)).reshape(count, width)
+
+
+def levelled(distances: np.ndarray) -> np.ndarray:
+    """[seeds, P, K], with each person's distances standardised over all probes. Like centring it
+    needs no names. It keeps someone with a common walk from drawing other people's probes."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # lost people
+        usual, spread = (own(distances, axis=1, keepdims=True) for own in (np.nanmean, np.nanstd))
+    return (distances - usual) / np.maximum(spread, MIN_SPREAD)
 
 
 def fuse(distances: list[np.ndarray], weights: list[float]) -> np.ndarray:
