@@ -22,11 +22,13 @@ if TYPE_CHECKING:
 
     from gaitprivacy.data.formats.poses import Poses
     from gaitprivacy.stages.judge.matrices import Judgement
-    from gaitprivacy.stages.verify.videos import Verification
+    from gaitprivacy.stages.one_video import Anonymized
+    from gaitprivacy.stages.verify.evidence import Verification
     from gaitprivacy.study.load import CheckedStudy
 
 __all__ = [
     "AuditError",
+    "ExposureError",
     "Results",
     "anonymize",
     "load_study",
@@ -46,6 +48,12 @@ class Results:
     folder: Path
     tables: dict[str, Path]  # CSV files by name, such as "verdicts"
     report: Path | None  # None if the run stopped short of it, as it was told to
+
+
+class ExposureError(AuditError):
+    """A video was written, and is kept, but the check found exposed or unjudged frames in it."""
+
+    result: Anonymized
 
 
 def load_study(
@@ -80,12 +88,25 @@ def anonymize(
     study: AnyPath | None = None,
     force: bool = False,
     mirror: str | None = None,
-) -> dict[str, int]:
-    """Anonymizes everyone in one video. Returns the counts of frames: all, and those in doubt."""
+    check: bool = True,
+) -> Anonymized:
+    """Anonymizes everyone in one video. Returns the counts of frames: all, and those in doubt.
+
+    The `check` is that of `verify`. It writes `<target>.evidence/`, and raises `ExposureError`
+    unless the video passes.
+    """
     from gaitprivacy.stages.one_video import anonymize_video
 
     paths = Path(source), Path(target)
-    return dict(anonymize_video(*paths, method, _optional(study), force, _mirror(mirror)))
+    done = anonymize_video(*paths, method, _optional(study), force, _mirror(mirror), check)
+    if (found := done.verification) is not None and not found.passed:
+        error = ExposureError(
+            f"{target} has {found.exposed_frames} exposed and {found.unjudged_frames} unjudged "
+            f"frames. Look at {found.review} before you hand it on."
+        )
+        error.result = done
+        raise error
+    return done
 
 
 def verify(

@@ -6,8 +6,9 @@ import os
 import shutil
 import signal
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -17,6 +18,11 @@ from gaitprivacy.core.errors import AuditError, explained
 from gaitprivacy.core.hardware import Device, Hardware
 from gaitprivacy.core.launcher import require_room, snakemake_command
 from gaitprivacy.core.version import VERSION
+
+if TYPE_CHECKING:
+    from gaitprivacy.stages.verify.evidence import Verification
+
+MAX_PRINTED = 10  # findings, or times of one doubt; the page has them all
 
 app = typer.Typer(
     help="Tells whether people in anonymized video can still be recognized by their walk.",
@@ -79,13 +85,23 @@ def anonymize(
     method: Annotated[str, Option(help="A method, or one of the study's anonymizers.")],
     study: Annotated[Path | None, Option(help="Gives the models and their settings.")] = None,
     force: Annotated[bool, Option("--force", help="Replace OUT if it exists.")] = False,
+    check: Annotated[bool, Option(help="Check OUT as verify does, into OUT.evidence.")] = True,
     mirror: Mirror = None,
 ) -> None:
-    """Anonymize everyone in one video."""
-    counts = api.anonymize(source, target, method, study=study, force=force, mirror=mirror)
-    print(f"{target}: {counts.pop('frames')} frames.")
-    for kind, count in counts.items():
-        print(f"Covered in doubt, {kind.replace('_', ' ')}: {count}")
+    """Anonymize everyone in one video. The exit status is 3 if a frame is exposed or unjudged."""
+    try:
+        done = api.anonymize(
+            source, target, method, study=study, force=force, mirror=mirror, check=check
+        )
+    except api.ExposureError as error:
+        done = error.result
+    print(f"{target}: {done['frames']} frames.")
+    for reason, spans in done.doubts.items():
+        print(f"In doubt ({reason}): {', '.join(_first(spans))}")
+    if done.verification is None:
+        print("It is not checked. Run `gaitprivacy verify` before you hand it on.")
+    else:
+        _conclude(done.verification)
 
 
 @app.command()
@@ -98,12 +114,22 @@ def verify(
     mirror: Mirror = None,
 ) -> None:
     """Look for people left visible. The exit status is 3 if a frame is exposed or unjudged."""
-    found = api.verify(original, delivered, out, study=study, covers=covers, mirror=mirror)
+    _conclude(api.verify(original, delivered, out, study=study, covers=covers, mirror=mirror))
+
+
+def _conclude(found: "Verification") -> None:
+    for line in _first(found.findings):
+        print(line)
     frames = sum(row["frames"] for row in found.videos)
     print(f"Frames: {frames}. Exposed: {found.exposed_frames}. Unjudged: {found.unjudged_frames}.")
     print(f"Look at {found.review}, and keep it private.")
     if not found.passed:
         raise typer.Exit(3)
+
+
+def _first(items: Sequence[object]) -> list[str]:
+    rest = len(items) - MAX_PRINTED
+    return [*map(str, items[:MAX_PRINTED]), *([f"and {rest} more"] if rest > 0 else [])]
 
 
 @app.command()

@@ -1,14 +1,9 @@
-"""Streams one video through the detectors and a method, in memory that does not grow."""
+"""Streams one video through the detectors and a method, and checks what comes out."""
 
-import filecmp
 import os
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from gaitprivacy.anonymizers.base import Setup, apply
@@ -17,76 +12,83 @@ from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.files import atomic
 from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.source import Source
-from gaitprivacy.core.workspace import require_writable
 from gaitprivacy.data.video.reader import Video
 from gaitprivacy.data.video.writer import CONTAINERS, write_video
+from gaitprivacy.stages.standalone import fetch_models, is_simulated, reserved
+from gaitprivacy.stages.verify.evidence import Evidence, Verification
+from gaitprivacy.stages.verify.review import Span, spans
+from gaitprivacy.stages.verify.videos import Checker
 from gaitprivacy.study.document import Document
 from gaitprivacy.study.load import check_weights, load_study, parse_study
 from gaitprivacy.study.model import StudySettings
 from gaitprivacy.study.plan.domain_jobs import in_either_environment
 from gaitprivacy.study.seeds import expand_seeds
 from gaitprivacy.study.settings.anonymizers import Anonymizer
-from gaitprivacy.study.settings.base import Component
 from gaitprivacy.study.sweeps import expand_sweeps
-from gaitprivacy.study.weights.download import fetch_weights, set_aside_damaged
 from gaitprivacy.vision.detectors import sightings, with_harder_search
+from gaitprivacy.vision.people import Person, Sightings
+
+
+class Anonymized(dict[str, int]):
+    """The counts of frames: all, and those that were covered in doubt."""
+
+    doubts: dict[str, list[Span]]  # where the anonymizer itself was unsure, by reason
+    verification: Verification | None = None  # None if the check was skipped
 
 
 def anonymize_video(
-    source: Path, target: Path, name: str, study: Path | None, force: bool, mirror: str | None
-) -> Counter[str]:
-    """Returns the counts of frames: all, and those that were covered in doubt."""
+    source: Path,
+    target: Path,
+    name: str,
+    study: Path | None,
+    force: bool,
+    mirror: str | None,
+    check: bool = False,
+) -> Anonymized:
     _check_paths(source, target)
     with reserved(target):
         if target.exists() and not force:
             raise AuditError(f"{target} exists already. Name another file, or add --force.")
-        return _anonymize(source, target, name, study, mirror)
-
-
-@contextmanager
-def reserved(target: Path) -> Iterator[None]:
-    """Keeps other runs from writing `target`, however they spell it."""
-    real = target.resolve()
-    path = real.with_name(f".{real.name}.lock")
-    require_writable(real.parent)
-    try:
-        lock = FileLock(path).acquire(blocking=False)
-    except Timeout:
-        raise AuditError(
-            f"Another run is writing {target}. Wait, or choose another name."
-        ) from None
-    with lock:
-        try:
-            yield
-        finally:
-            path.unlink(missing_ok=True)  # while it is held; filelock never keeps a deleted file
+        return _anonymize(source, target, name, study, mirror, check)
 
 
 def _anonymize(
-    source: Path, target: Path, name: str, study: Path | None, mirror: str | None
-) -> Counter[str]:
+    source: Path, target: Path, name: str, study: Path | None, mirror: str | None, check: bool
+) -> Anonymized:
     settings, method, fitted = choose(name, study, source)
     video = Video(Source(str(source), camera=settings.camera, folder_fps=settings.folder_fps))
     hardware = Hardware(len(os.sched_getaffinity(0)), settings.device)
     used = (method, settings.pose, settings.segmentation) if method.needs_people else (method,)
     fetch_models(used, mirror)
-    seen = sightings(video, settings, hardware)
-    found = partial(with_harder_search, seen, video, settings, hardware)
+    evidence = Evidence(target.with_name(f"{target.name}.evidence"))
+    checker, dismissed = None, {}
+    if check:  # whatever keeps it from running is told before the work, and not after it
+        checker, dismissed = Checker(settings, method.judged_region, mirror), evidence.dismissed()
+        evidence.make_folder()
+    seen: list[list[Person]] = []
+
+    def noted() -> Sightings:
+        """The check takes what the plain detectors saw, and nothing that the method adds."""
+        for image, people in sightings(video, settings, hardware):
+            if check:
+                seen.append(list(people))
+            yield image, people
+
+    found = partial(with_harder_search, noted(), video, settings, hardware)
     footage = Footage.of(video, method, found, Setup(hardware, fitted))
     bar = tqdm(
         apply(method, "video", footage), "anonymizing", len(video), unit="frame", disable=None
     )
     with bar, atomic(target) as path:
         write_video(path, bar, video.times, CONTAINERS[target.suffix.lower()])
-    return footage.counts + Counter(frames=len(video))
-
-
-def fetch_models(components: Iterable[Component], mirror: str | None) -> None:
-    files = [file for component in components for file in component.downloads()]
-    set_aside_damaged(files)
-    for file in map(Path, files):
-        if not file.exists():
-            fetch_weights(file, mirror)
+        evidence.clear()  # it is that of the video which is now replaced
+    done = Anonymized(+footage.counts, frames=len(video))
+    done.doubts = {why: spans(own, video.times) for why, own in footage.doubts.items() if own}
+    if checker:
+        known = seen if len(seen) == len(video) else None
+        checked = checker.own_output(video, target, known, method.is_in_place)
+        done.verification = evidence.write(target, checker.region, [checked], dismissed, done.doubts)
+    return done
 
 
 def _check_paths(source: Path, target: Path) -> None:
@@ -129,9 +131,3 @@ def choose(name: str, study: Path | None, source: Path) -> tuple[StudySettings, 
         if jobs.fits[(folder := Path(jobs.fitted(name))).name].is_fresh():
             return settings, method, folder
     raise AuditError(f"{name} has not learned yet. Run `gaitprivacy run {study} all_fit` here.")
-
-
-def is_simulated(source: Path) -> bool:
-    """A simulated study's models would miss the people in any other video."""
-    simulated = Path("results/recordings").rglob("*.mp4")
-    return source.is_file() and any(filecmp.cmp(source, own, shallow=False) for own in simulated)

@@ -22,7 +22,7 @@ from gaitprivacy.core.source import Camera
 from gaitprivacy.study.settings.appearance import Appearance, Background
 from gaitprivacy.study.settings.classifiers import AnyClassifier, LinearClassifier
 from gaitprivacy.study.settings.cohort import Cohort
-from gaitprivacy.study.settings.detectors import AnySegmentation, MaskModel, PoseModel
+from gaitprivacy.study.settings.detectors import AnySegmentation, Detector, Detr, MaskModel, PoseModel
 from gaitprivacy.study.settings.pose_networks import GPGaitPlusPlus
 from gaitprivacy.study.settings.recognizers import (
     GEI,
@@ -148,6 +148,8 @@ class StudySettings(Settings):
     """Lens distortion is removed when this is given."""
     pose: AnyPoseEstimator = PoseModel()
     segmentation: AnySegmentation = MaskModel()
+    second_detector: Detr | None = None
+    """An unrelated detector, with which the check of exposure also searches."""
     anonymizers: dict[Annotated[Name, AfterValidator(_not_original)], AnyAnonymizer] = {}
     pairing: Literal["all-frames", "common-run"] = "all-frames"
     min_joint_confidence: Share = 0
@@ -177,6 +179,11 @@ class StudySettings(Settings):
         """Whether anonymizers also search for small and tilted people. The example's model knows
         only upright simulated walkers of one size, and would find nobody more."""
         return isinstance(self.segmentation, MaskModel) or not self.pose.knows_only_simulated_people
+
+    @property
+    def searchers(self) -> tuple[Detector, ...]:
+        """The detectors with which the check of exposure searches."""
+        return self.segmentation, *([self.second_detector] if self.second_detector else [])
 
 
 class Study(StudySettings):

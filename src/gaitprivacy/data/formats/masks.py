@@ -39,7 +39,7 @@ class Mask:
         return np.unpackbits(bits, count=(bottom - top) * (right - left)).reshape(-1, right - left)
 
 
-def write_masks(path: Path, masks: list[Mask], video: VideoInfo) -> None:
+def write_masks(path: Path, masks: list[Mask], video: VideoInfo, **more: pa.Array) -> None:
     boxes = np.array([mask.box for mask in masks], np.int32).reshape(-1, 4)
     columns = {
         "frame": np.array([mask.frame for mask in masks], np.int32),
@@ -47,7 +47,7 @@ def write_masks(path: Path, masks: list[Mask], video: VideoInfo) -> None:
         "score": np.array([mask.score for mask in masks], np.float32),
         "mask": pa.array([mask.packed for mask in masks], pa.binary()),
     }
-    write_clip_table(path, columns, FORMAT_VERSION, video)
+    write_clip_table(path, columns | more, FORMAT_VERSION, video)
 
 
 def read_masks(path: str | Path) -> list[Mask]:

@@ -4,7 +4,8 @@ import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, partial, reduce
+from itertools import compress
 from typing import NamedTuple
 
 import cv2
@@ -12,11 +13,15 @@ import numpy as np
 
 from gaitprivacy.core.keys import digest
 from gaitprivacy.data.formats.exposure import Finding
-from gaitprivacy.data.formats.masks import Mask
+from gaitprivacy.data.formats.finds import Find, Kind
 from gaitprivacy.data.tracking import groups, overlap, track
-from gaitprivacy.stages.expose.comparison import Overlay, Region, still_shows
-from gaitprivacy.stages.expose.placement import Placement
+from gaitprivacy.data.video.reader import frame_interval
+from gaitprivacy.stages.expose.comparison import compare
+from gaitprivacy.stages.expose.doubles import is_double
+from gaitprivacy.stages.expose.patches import Overlay, Region
+from gaitprivacy.stages.expose.placement import Placement, moved_mask
 from gaitprivacy.stages.expose.registration import Greys, Registration, fits
+from gaitprivacy.stages.expose.search import as_person
 from gaitprivacy.vision.people import Person
 from gaitprivacy.vision.regions import window
 
@@ -28,6 +33,15 @@ NOBODY = "nobody was found in the original"
 MISFIT = "the picture cannot be matched with the original"
 STRANGER = "someone is seen where the original has nobody"
 
+THING = "something that moves, and may be a person, shows as in the original"
+DOUBLE = "someone looks like the person in the original, and may be them in another take"
+COMPRESSED = "the picture is so coarse that a person may be hidden or only compressed"
+HEADLESS = "one end of a lying person shows, and it may be their head"
+STAND_IN = "someone else stands in"  # which is no finding
+DOUBTS = {"shows": THING, "compressed": COMPRESSED, "headless": HEADLESS}
+
+UNSEEN_SECONDS = 0.2
+DOUBLE_SHARE = 0.25  # of a track's frames within a second
 BLANK = 3  # levels between the darkest and the lightest pixel
 SURE_MASK = 0.5  # the score from which a mask alone is a stranger
 
@@ -36,14 +50,14 @@ SURE_MASK = 0.5  # the score from which a mask alone is a stranger
 class Cast:
     """Everyone in each frame of a video."""
 
-    detected: list[list[Person]]  # by the study's detectors, with those missed along a track
-    sought: list[Mask]  # by the harder search
+    detected: list[list[Person]]  # by the study's detectors
+    sought: list[Find]  # by the harder search
 
-    def frames(self) -> list[list[Person]]:
-        people = [list(own) for own in self.detected]
-        for mask in self.sought:
-            box = np.array(mask.box, float)
-            people[mask.frame].append(Person(box, float(max(box[2:] - box[:2])), mask=mask))
+    def frames(self) -> list[list[tuple[Person, Kind]]]:
+        people: list[list[tuple[Person, Kind]]]
+        people = [[(person, "upright") for person in own] for own in self.detected]
+        for mask, kind in self.sought:
+            people[mask.frame].append((as_person(mask), kind))
         return people
 
 
@@ -66,11 +80,12 @@ def check(
     to have been painted on the original, frame by frame."""
     judge = _Judge(original, release, registration, casts, region)
     flags = [flag for frame, image in enumerate(release) for flag in judge(frame, image)]
+    flags = _settled(flags, release.times)
     return [
         *_findings([own for own in flags if own.reason in (SHOWS, MOVES)], True, release.times),
         *(
             finding
-            for reason in (NOBODY, MISFIT, STRANGER)
+            for reason in (NOBODY, MISFIT, STRANGER, DOUBLE, *DOUBTS.values())
             for finding in _findings([f for f in flags if f.reason == reason], False, release.times)
         ),
     ]
@@ -103,7 +118,8 @@ class _Judge:
         self.registration = registration or Registration.in_place(original)
         self.placement = self.registration.placement
         self.before, self.after = (cast.frames() for cast in casts)
-        self.has_people = any(self.before)
+        self.reach = round(UNSEEN_SECONDS / frame_interval(original.times))
+        self.has_people = any(kind != "mover" for own in self.before for _, kind in own)
         self.stated, self.found = _Reader(original), _Reader(original)
         # Colours are decoded only as far as someone seems to show.
         self.colours = _Reader(original.video), _Reader(original.video), _Reader(release.video)
@@ -118,42 +134,73 @@ class _Judge:
 
         if np.ptp(image) <= BLANK:
             return
-        moments, pulled = self._moments(frame), self.placement.pull(image)
+        pulled = self.placement.pull(image)
         releases = [pulled, *([cv2.LUT(pulled, self.registration.tone)] if self.is_toned else [])]
-        seen, scale = self.placement.seen, self.placement.scale
-        theirs = [own for own in self.after[frame] if not own.doubt]
-        shown: list[np.ndarray] = []
-        for moment, original in moments.items():
-            colours = None if self.is_toned else cache(partial(self._colours, frame, moment))
-            overlay = Overlay(original, releases, seen, scale, self.is_exact, colours)
-            ours = [own for own in self.before[moment] if not own.doubt]
-            others = [p for p in theirs if not _touches(self._box(p), ours, 0.5)]
-            for person in (*ours, *(_laid_over(own, self.placement) for own in others)):
-                if (overlap(person.box[None], np.reshape(shown, (-1, 4))) > 0.4).any():
-                    continue
-                is_sure = person.joints is not None and person.mask is not None
-                if still_shows(overlay, person, self.region, is_sure):
-                    shown.append(person.box)
-                    reason = MOVES if person.mask and not person.mask.score else SHOWS
-                    yield flag(self.placement.to_release(person.box), reason, moment)
+        overlays = {
+            moment: Overlay(
+                original,
+                releases,
+                self.placement.seen,
+                cache(partial(self._free, moment)),
+                self.placement.scale,
+                self.is_exact,
+                None if self.is_toned else cache(partial(self._colours, frame, moment)),
+            )
+            for moment, original in self._moments(frame).items()
+        }
+        theirs = [(_laid_over(person, self.placement), kind) for person, kind in self.after[frame]]
+        flagged: list[Person] = []
+        for person, reason, moment in self._compared(overlays, theirs):
+            if not _touches(person.box, flagged, 0.4):
+                flagged.append(person)
+                yield flag(self.placement.to_release(person.box), reason, moment)
 
-        whole, moment = np.array([0, 0, *self.placement.release], float), next(iter(moments))
-        present = [person for own in moments for person in self.before[own]]
+        whole, moment = np.array([0, 0, *self.placement.release], float), next(iter(overlays))
         if not self.has_people:
             yield flag(whole, NOBODY, moment)
         elif self.is_exact:
             return
-        elif not self._fits(image, releases[-1], moments, present):
+        elif not self._fits(image, overlays):
             yield flag(whole, MISFIT, moment)
         else:
-            for person in theirs:
-                box = self._box(person)
-                is_clear = person.joints is not None or (
-                    person.mask and person.mask.score >= SURE_MASK
-                )
-                is_shown = overlap(box[None], np.reshape(shown, (-1, 4))).any()
-                if is_clear and not is_shown and not _touches(box, present, 0.05):
-                    yield flag(person.box, STRANGER, moment)
+            for person, _ in theirs:
+                if not _touches(person.box, flagged, 0.01) and (
+                    reason := self._who(person, moment, overlays[moment])
+                ):
+                    yield flag(self.placement.to_release(person.box), reason, moment)
+
+    def _compared(
+        self, overlays: dict[int, Overlay], theirs: list[tuple[Person, Kind]]
+    ) -> Iterator[tuple[Person, str, int]]:
+        """Those who show at any of the moments, and then those in doubt at the likeliest."""
+        doubts, likeliest = [], next(iter(overlays))
+        for moment, overlay in overlays.items():
+            ours = [person for person, _ in self.before[moment]]
+            others = [own for own in theirs if not _touches(own[0].box, ours, 0.7)]
+            for person, kind in (*self.before[moment], *others):
+                if self.region == "face" and _is_limb(person, ours):
+                    continue
+                outcome = compare(overlay, person, kind, self.region)
+                if outcome == "shows" and kind != "mover":
+                    yield person, MOVES if kind == "walker" else SHOWS, moment
+                elif outcome == "shows" or (outcome != "hidden" and moment == likeliest):
+                    doubts.append((person, DOUBTS[outcome], moment))
+        yield from doubts
+
+    def _who(self, person: Person, moment: int, overlay: Overlay) -> str:
+        """What someone is who is seen in the release; nothing if they are not seen clearly."""
+        if person.joints is None and not (person.mask and person.mask.score >= SURE_MASK):
+            return ""
+        # Detectors miss people for a moment, and as they enter or leave.
+        nearby = self.before[max(moment - self.reach, 0) : moment + self.reach + 1]
+        if not _touches(person.box, [own for people in nearby for own, _ in people], 0.05):
+            return STRANGER
+        for own, kind in self.before[moment]:
+            if _touches(own.box, [person], 0.05) and is_double(overlay, own, person, self.region):
+                # A body that stayed as it was, under a new face, is of this very take.
+                if self.region == "body" or compare(overlay, own, kind, "body") != "shows":
+                    return DOUBLE
+        return STAND_IN
 
     def _moments(self, frame: int) -> dict[int, np.ndarray]:
         """The frames of the original that it may show, the likeliest first."""
@@ -167,25 +214,20 @@ class _Judge:
         originals = stated if moment == self.registration.stated[frame] else found
         return originals[moment], self.placement.pull(release[frame])
 
-    def _box(self, person: Person) -> np.ndarray:
-        return self.placement.to_original(person.box)
+    def _free(self, moment: int) -> np.ndarray:
+        free = self.placement.seen.copy()
+        for person, _ in self.before[moment]:
+            free[window(person.box, 0.1 * person.height, free.shape)] = False
+        return free
 
-    def _fits(
-        self,
-        image: np.ndarray,
-        pulled: np.ndarray,
-        moments: dict[int, np.ndarray],
-        people: list[Person],
-    ) -> bool:
+    def _fits(self, image: np.ndarray, overlays: dict[int, Overlay]) -> bool:
         beyond = image[self.placement.beyond]  # bars are plain; a second picture is not
         if not self.registration.is_confirmed or (
             beyond.size > 0.1 * image.size and beyond.std() > 8
         ):
             return False
-        free = self.placement.seen.copy()
-        for person in people:
-            free[window(person.box, 0.1 * person.height, free.shape)] = False
-        return any(fits(original, pulled, free) for original in moments.values())
+        free = reduce(np.logical_and, (own.free() for own in overlays.values()))
+        return any(fits(own.original, own.releases[-1], free) for own in overlays.values())
 
 
 def _touches(box: np.ndarray, people: list[Person], least: float) -> bool:
@@ -193,30 +235,50 @@ def _touches(box: np.ndarray, people: list[Person], least: float) -> bool:
     return bool((overlap(box[None], boxes) >= least).any())
 
 
+def _is_limb(person: Person, people: list[Person]) -> bool:
+    """An arm or a pair of legs may be found by itself, and has no face."""
+    if person.joints is not None or person.mask is None:
+        return False
+    left, top, right, bottom = person.mask.box
+    for other in people:
+        if other.height > 1.2 * person.height and other.mask and _touches(person.box, [other], 0.01):
+            back = np.array([[1, 0, other.mask.box[0] - left], [0, 1, other.mask.box[1] - top]], float)
+            theirs = cv2.warpAffine(other.mask.pixels(), back, (right - left, bottom - top))
+            if theirs[person.mask.pixels() > 0].mean() > 0.6:
+                return True
+    return False
+
+
 def _laid_over(person: Person, placement: Placement) -> Person:
-    """Someone found in the release, in the original's pixels: their mask, or else their joints."""
+    """Someone found in the release, in the original's pixels."""
     back = np.linalg.inv(placement.matrix)
     box, height = placement.to_original(person.box), person.height / placement.scale
-    if person.mask is None:
-        assert person.joints is not None
-        return Person(box, height, person.joints[:, :2] @ back[:2, :2].T + back[:2, 2])
-    rows, columns = window(box, 0, placement.original[::-1])
-    size = columns.stop - columns.start, rows.stop - rows.start
-    if not min(size):
-        return Person(box, height)
-    matrix = back[:2].copy()
-    matrix[:, 2] += matrix[:, :2] @ person.mask.box[:2] - [columns.start, rows.start]
-    pixels = cv2.warpAffine(person.mask.pixels(), matrix, size) > 0
-    return Person(
-        box, height, mask=Mask.pack(0, columns.start, rows.start, person.mask.score, pixels)
-    )
+    joints = None if person.joints is None else person.joints[:, :2] @ back[:2, :2].T + back[:2, 2]
+    mask = person.mask and moved_mask(back, person.mask, placement.original[::-1])
+    return Person(box, height, joints, mask)
+
+
+def _settled(flags: list[_Flag], times: np.ndarray) -> list[_Flag]:
+    """Shades vary with each step, so a double is told from a stand-in over a stretch of a track."""
+    settled = [own for own in flags if own.reason not in (DOUBLE, STAND_IN)]
+    for own in _tracks([own for own in flags if own.reason in (DOUBLE, STAND_IN)], times):
+        moments = times[[flag.frame for flag in own]]
+        starts, stops = np.searchsorted(moments, [moments - 1, moments + 1])
+        votes = np.cumsum([0, *(flag.reason == DOUBLE for flag in own)])
+        is_alike = votes[stops] - votes[starts] >= np.maximum(DOUBLE_SHARE * (stops - starts), 3)
+        settled += [flag._replace(reason=DOUBLE) for flag in compress(own, is_alike)]
+    return sorted(settled, key=lambda flag: flag.frame)
+
+
+def _tracks(flags: list[_Flag], times: np.ndarray) -> Iterator[list[_Flag]]:
+    frames = np.array([own.frame for own in flags], int)
+    for _, rows in groups(track(frames, np.reshape([own.box for own in flags], (-1, 4)), times)):
+        yield [flags[row] for row in rows]
 
 
 def _findings(flags: list[_Flag], is_exposed: bool, times: np.ndarray) -> Iterator[Finding]:
     """One for each person, so that dismissing a statue does not dismiss whoever walks by."""
-    frames = np.array([own.frame for own in flags], int)
-    for _, rows in groups(track(frames, np.reshape([own.box for own in flags], (-1, 4)), times)):
-        own = [flags[row] for row in rows]
+    for own in _tracks(flags, times):
         yield Finding(
             # The letter keeps spreadsheets from reading it as a number.
             "f" + digest(str(is_exposed), *(f"{f.frame} {f.checksum}" for f in own))[:11],

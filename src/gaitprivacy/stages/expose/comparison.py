@@ -6,118 +6,212 @@ but identical exposes the person. So do most parts being roughly alike, as they 
 compression. A rough likeness of one part does not: any two dark trousers have that.
 """
 
-from collections.abc import Callable, Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import cv2
 import numpy as np
 
-from gaitprivacy.stages.expose.placement import resized
-from gaitprivacy.vision.cover import SOLID
-from gaitprivacy.vision.figure import draw_figure
-from gaitprivacy.vision.heads import head_disc
+from gaitprivacy.data.formats.finds import Kind
+from gaitprivacy.stages.expose.patches import (
+    Layers,
+    Likeness,
+    Overlay,
+    Part,
+    Patch,
+    Region,
+    body,
+    face,
+    likeness,
+    split,
+)
 from gaitprivacy.vision.people import Person
-from gaitprivacy.vision.regions import window
 
-Region = Literal["face", "body"]
+# Or it cannot be told: whether they are hidden or only compressed, or which end is their head.
+Outcome = Literal["hidden", "shows", "compressed", "headless"]
 
-HEIGHT = 100  # pixels to which a taller person is shrunk
-DETAIL = 0.7  # pixels: at that height, about the width of an eye
 PARTS = 3  # so that uncovered legs count
-FACELESS_PARTS = 6  # where it is unknown which of them is the head
-MIN_PIXELS = 12
-CHROMA = np.array([[1, -0.5], [0, 1], [-1, -0.5]])  # from BGR: blue over red, and green over both
-OTHER_COLOUR = 18  # levels
+HEADS = 7  # in a body
+MIN_HEAD = 40  # pixels, for a head to be judged alone
 PLAY = 0.005  # of the picture's size, by which the release may lie aside of its registration
-
-
-class Likeness(NamedTuple):
-    kept: float  # the share of the original's detail
-    correlation: float  # of the detail
-    agreeing: float  # the share of pixels at the original's level
-
+CHROMA = np.array([[1, -0.5], [0, 1], [-1, -0.5]])  # from BGR: blue over red, and green over both
+OTHER_COLOUR = 10  # levels
 
 SAME = Likeness(0.9, 0.98, 0.99)
 CLOSE = Likeness(0.7, 0.9, 0.95)
+CLOSE_HEAD = Likeness(0.8, 0.95, 0.97)  # any two heads are much alike
 ROUGH = Likeness(0.5, 0.65, 0.85)
 ROUGH_IN_PLACE = Likeness(0.7, 0.8, 0.9)  # the workflow's own encoding loses little
+# Of the whole person, at the width of a blur: what strong compression leaves, and the strongest.
+SOFT = Likeness(0.78, 0.93, 0.7)
+VAGUE = Likeness(0.4, 0.72, 0.4)
+
+BLURS = (0.022, 0.03, 0.045, 0.07)  # body heights; anything weaker hides nobody
+BLUR_FIT = 0.55  # the error against a blurred original, over that against the original
+CRISP = 0.8  # the share of its detail that the scene keeps, unless compression is strong
 
 
-class Overlay(NamedTuple):
-    """Grey frames of one size."""
-
-    original: np.ndarray
-    releases: list[np.ndarray]  # as it is, and in the original's tone if that differs
-    seen: np.ndarray  # bool: what the release shows of the original
-    scale: float  # the release's own pixels for each of these
-    is_exact: bool  # whether it is known to lie in place
-    colours: Callable[[], tuple[np.ndarray, np.ndarray]] | None  # both in BGR, if the tone is kept
+def compare(overlay: Overlay, person: Person, kind: Kind, region: Region) -> Outcome:
+    outcomes = []
+    for pairing in _pairings(overlay, person, region):
+        outcomes.append(pairing.face(kind) if region == "face" else pairing.whole(kind))
+        if outcomes[-1] == "shows":
+            return "shows"
+    return "hidden" if "hidden" in outcomes[-1:] or not outcomes else outcomes[-1]
 
 
-def still_shows(overlay: Overlay, person: Person, region: Region, is_sure: bool) -> bool:
-    """Unless `is_sure`, a part of the person's outline may lie on the background."""
-    limits = CLOSE, ROUGH_IN_PLACE if overlay.is_exact else ROUGH
-    for parts in likenesses(overlay, person, region):
-        close, rough = (np.greater_equal(parts, least).all(1) for least in limits)
-        if region == "face" and len(parts) > 1:
-            shows = rough.all()
-        else:
-            shows = rough.mean() > 0.5 or (is_sure and close.any())
-        is_same = np.greater_equal(parts, SAME).all(1).any()  # a tint hides nobody
-        if shows and (is_same or not _wears_other_colours(overlay, person)):
+@dataclass
+class _Pairing:
+    """One way in which the release may lie over the person."""
+
+    overlay: Overlay
+    person: Person
+    patch: Patch
+    inside: np.ndarray  # bool
+    original: np.ndarray  # float32, as is the release
+    release: np.ndarray
+    step: tuple[int, int]  # by which the release was rolled
+    ours: Layers
+    theirs: Layers
+
+    def whole(self, kind: Kind) -> Outcome:
+        parts = self._parts(PARTS)
+        # Unless two models agree on the outline, a part of it may lie on the background.
+        is_sure = self.person.joints is not None and self.person.mask is not None
+        if is_sure and any(self._shows([part], CLOSE) for part in parts):
+            return "shows"
+        if kind == "upright" and self._is_tall:
+            head = self._parts(HEADS)[:1]
+            if head and len(head[0][0]) >= MIN_HEAD and self._shows(head, CLOSE_HEAD):
+                return "shows"
+        return self._roughly(parts, len(parts) // 2 + 1)
+
+    def face(self, kind: Kind) -> Outcome:
+        if self.person.joints is not None:
+            return self._roughly(self._parts(1), 1)
+        parts = self._parts(HEADS)
+        if kind in ("upright", "walker") and self._is_tall and self._shows(parts[:1], CLOSE):
+            return "shows"
+        outcome = self._roughly(parts, len(parts))
+        is_upright = kind in ("upright", "walker") and self._is_tall
+        ends = parts[:1], parts[-1:]
+        if outcome != "shows" and not is_upright and any(self._shows(end, CLOSE) for end in ends):
+            return "headless"
+        return outcome
+
+    @property
+    def _is_tall(self) -> bool:
+        left, top, right, bottom = self.person.box
+        return bool(bottom - top > right - left)
+
+    def _parts(self, count: int) -> list[Part]:
+        return split(self.inside, count)
+
+    def _likeness(self, part: Part | np.ndarray) -> Likeness:
+        return likeness(self.ours, self.theirs, part)
+
+    def _shows(self, parts: list[Part], least: Likeness) -> bool:
+        """Whether all these parts do."""
+        alike = [self._likeness(part) for part in parts]
+        if not parts or not all(own.reaches(least) for own in alike):
+            return False
+        is_same = any(own.reaches(SAME) for own in alike)  # a tint hides nobody
+        return is_same or not any(map(self._wears_other_colours, parts))
+
+    def _roughly(self, parts: list[Part], needed: int) -> Outcome:
+        plain = [np.square(self.ours.detail[part]).mean() <= 0.25 for part in parts]
+        if all(plain):  # only its levels can tell
+            error = np.abs(self.ours.levels - self.theirs.levels)[self.inside]
+            return "shows" if parts and error.mean() < 1.5 else "hidden"
+        least = ROUGH_IN_PLACE if self.overlay.is_exact else ROUGH
+        telling = [part for part, is_plain in zip(parts, plain, strict=True) if not is_plain]
+        needed = min(needed, len(telling)) if needed == len(parts) else len(telling) // 2 + 1
+        if sum(self._shows([part], least) for part in telling) >= needed:
+            return "hidden" if self._is_filtered() else "shows"
+        if self.overlay.is_exact:
+            return "hidden"
+        width = max(BLURS[0] * self.patch.height, 0.7)
+        coarse = (Layers.of(own, width) for own in (self.original, self.release))
+        alike = likeness(*coarse, self.inside)
+        is_lost = alike.reaches(SOFT) or (alike.reaches(VAGUE) and self._scene_kept < CRISP)
+        if not is_lost or self._is_filtered():
+            return "hidden"
+        return "hidden" if self._wears_other_colours(np.nonzero(self.inside)) else "compressed"
+
+    def _is_filtered(self) -> bool:
+        """Whether the person, and not the whole picture, lost what a blur or a mosaic takes.
+
+        From a small person that is little, and compression can take as much.
+        """
+        kept = self._likeness(self.inside).kept
+        if kept > CRISP:
+            return False
+        blurs = [cv2.GaussianBlur(self.original, (0, 0), own * self.patch.height) for own in BLURS]
+        plain, *errors = (
+            np.linalg.norm(Layers.of(own - self.release).levels[self.inside])
+            for own in (self.original, *blurs)
+        )
+        if min(errors) < BLUR_FIT * plain and kept < max(CRISP * self._scene_kept, 0.3):
             return True
-    return False
+        weakest = likeness(self.ours, Layers.of(blurs[0]), self.inside).kept
+        return kept <= min(weakest, 0.65) and self._scene_kept >= CRISP
+
+    @cached_property
+    def _scene_kept(self) -> float:
+        """Of the detail around the person; 0 if there is too little of it to tell."""
+        patch = Patch(self.overlay, self.person, self.person.height)
+        ours = Layers.of(patch.of(self.overlay.original))
+        free, shares = patch.shrunk(self.overlay.free()[patch.area]), [0.0]
+        for release in self.overlay.releases:
+            theirs = Layers.of(patch.of(release))
+            painted = (np.abs(ours.levels - theirs.levels) > 25).view(np.uint8)
+            rest = free & (cv2.dilate(painted, np.ones((7, 7), np.uint8)) == 0)
+            if rest.sum() >= 100:
+                shares.append(likeness(ours, theirs, rest).kept)
+        return max(shares)
+
+    def _wears_other_colours(self, part: Part) -> bool:
+        """A drawn figure can be much like a person in grey. Colours that faded do not count."""
+        if self._chroma is None:
+            return False
+        before, after = (own[part] for own in self._chroma)
+        share = ((before * after).sum(1) / (np.square(before).sum(1) + 1)).clip(0, 1.5)
+        rest = after - share[:, None] * before
+        return bool(np.linalg.norm(np.median(rest, axis=0)) > OTHER_COLOUR)
+
+    @cached_property
+    def _chroma(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """Of the two patches; None if the whole picture was recoloured."""
+        if self.overlay.colours is None:
+            return None
+        frames, seen = self.overlay.colours(), self.overlay.seen[::16, ::16]
+        ours, theirs = (image[::16, ::16][seen] @ CHROMA for image in frames)
+        if np.median(np.linalg.norm(theirs - ours, axis=1)) > 0.6 * OTHER_COLOUR:
+            return None
+        before, after = (self.patch.of(image) @ CHROMA for image in frames)
+        return before, np.roll(after, self.step, (0, 1))
 
 
-def _wears_other_colours(overlay: Overlay, person: Person) -> bool:
-    """A drawn figure can be much like a person in grey. Colours that merely faded do not count."""
-    if overlay.colours is None:
-        return False
-    area, frames = window(person.box, 0, overlay.original.shape), overlay.colours()
-    inside = _body(person, *area) & overlay.seen[area]
-    before, after = (image[area][inside] @ CHROMA for image in frames)
-    ours, theirs = (image[::8, ::8][overlay.seen[::8, ::8]] @ CHROMA for image in frames)
-    if not len(before) or np.median(np.linalg.norm(theirs - ours, axis=1)) > OTHER_COLOUR / 3:
-        return False  # the whole picture was recoloured
-    share = ((before * after).sum(1) / (np.square(before).sum(1) + 1)).clip(0, 1.5)
-    return (np.linalg.norm(after - share[:, None] * before, axis=1) > OTHER_COLOUR).mean() > 0.4
-
-
-def likenesses(overlay: Overlay, person: Person, region: Region) -> Iterator[list[Likeness]]:
-    """Of the person's parts, for each way in which the release may lie over them."""
+def _pairings(overlay: Overlay, person: Person, region: Region) -> Iterator[_Pairing]:
+    """The last is in the original's tone and in the best place."""
     play = 0 if overlay.is_exact else max(PLAY * max(overlay.original.shape), 2)
-    area = window(person.box, 0.06 * person.height + play, overlay.original.shape)
-    is_face = region == "face" and person.joints is not None
-    inside = (_face(person, *area) if is_face else _body(person, *area)) & overlay.seen[area]
-    if not inside.any():
+    patch = Patch(overlay, person, 0.06 * person.height + play)
+    if not patch.seen.any():
         return
-    scale = min(HEIGHT / person.height, overlay.scale, 1)
-    size = max(round(inside.shape[1] * scale), 1), max(round(inside.shape[0] * scale), 1)
-    inside = resized(inside.view(np.uint8) * np.uint8(255), size) > 127
-    levels, detail = _layers(resized(overlay.original[area], size))
-    count = 1 if is_face else PARTS if region == "body" else FACELESS_PARTS
-    parts = [own for own in _parts(inside, count) if np.square(detail[own]).mean() > 0.25]
-    for release in overlay.releases if parts else ():
-        other = _layers(resized(release[area], size))
-        for step in {(0, 0), _best_step(detail * inside, other[1], round(play * scale))}:
-            theirs = [np.roll(layer, step, (0, 1)) for layer in other] if any(step) else other
-            yield [_likeness(*(own[part] for own in (levels, detail, *theirs))) for part in parts]
-
-
-def _layers(patch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Its levels without pixel noise, and its fine detail."""
-    pixels = patch.astype(np.float32)
-    levels = cv2.GaussianBlur(pixels, (0, 0), DETAIL)
-    return levels, levels - cv2.GaussianBlur(pixels, (0, 0), 2 * DETAIL)
-
-
-def _likeness(
-    levels: np.ndarray, detail: np.ndarray, other_levels: np.ndarray, other_detail: np.ndarray
-) -> Likeness:
-    shared, energy = detail @ other_detail, detail @ detail
-    correlation = shared / np.sqrt(energy * (other_detail @ other_detail) + 1e-6)
-    agrees = np.abs(other_levels - levels) <= 9 + 1.5 * np.abs(detail)  # codecs err at edges
-    return Likeness(shared / energy, correlation, agrees.mean())
+    is_face = region == "face" and person.joints is not None
+    inside = patch.shrunk((face if is_face else body)(person, *patch.area))
+    original = patch.of(overlay.original)
+    ours = Layers.of(original)
+    for release in map(patch.of, overlay.releases if inside.any() else ()):
+        theirs = Layers.of(release)
+        best = _best_step(ours.detail * inside, theirs.detail, round(play * patch.scale))
+        for step in dict.fromkeys([(0, 0), best]):
+            pixels, *layers = (np.roll(own, step, (0, 1)) for own in (release, *theirs))
+            yield _Pairing(
+                overlay, person, patch, inside, original, pixels, step, ours, Layers(*layers)
+            )
 
 
 def _best_step(detail: np.ndarray, other: np.ndarray, reach: int) -> tuple[int, int]:
@@ -127,36 +221,3 @@ def _best_step(detail: np.ndarray, other: np.ndarray, reach: int) -> tuple[int, 
     scores = cv2.matchTemplate(np.pad(other, reach), detail, cv2.TM_CCORR)
     column, row = cv2.minMaxLoc(scores)[3]
     return reach - row, reach - column
-
-
-def _face(person: Person, rows: slice, columns: slice) -> np.ndarray:
-    centre, radius = head_disc(person)
-    y, x = np.ogrid[rows, columns]
-    return np.hypot(x + 0.5 - centre[0], y + 0.5 - centre[1]) <= 0.55 * radius
-
-
-def _body(person: Person, rows: slice, columns: slice) -> np.ndarray:
-    pixels = np.zeros((rows.stop - rows.start, columns.stop - columns.start), np.uint8)
-    corner = np.array([columns.start, rows.start])
-    if person.joints is not None and pixels.size:
-        # A mask may hold a shadow or a load, which an anonymizer need not cover.
-        draw_figure(pixels, person.joints[:, :2] - corner, person.height, SOLID)
-        pixels = (pixels > 127).view(np.uint8)
-    if person.mask is not None:
-        left, top, right, bottom = np.subtract(person.mask.box, np.tile(corner, 2))
-        masked = np.zeros_like(pixels)
-        masked[top:bottom, left:right] = person.mask.pixels()
-        pixels = masked if person.joints is None else masked & pixels
-    return pixels > 0
-
-
-def _parts(inside: np.ndarray, count: int) -> list[tuple[np.ndarray, ...]]:
-    """Equal stretches of the longer side, since people also lie down."""
-    y, x = np.nonzero(inside)
-    if len(y) < MIN_PIXELS:
-        return []
-    along = y if np.ptp(y) >= np.ptp(x) else x
-    count = min(count, len(y) // (2 * MIN_PIXELS) or 1)
-    number = (along - along.min()) * count // (np.ptp(along) + 1)
-    chosen = (number == own for own in range(count))
-    return [(y[part], x[part]) for part in chosen if part.sum() >= MIN_PIXELS]

@@ -10,6 +10,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from gaitprivacy.data.formats.masks import Mask
+from gaitprivacy.vision.regions import window
+
 Size = tuple[int, int]  # width, height
 
 THUMBNAIL = 96 * 54  # pixels
@@ -179,6 +182,21 @@ def moved_box(matrix: np.ndarray, box: np.ndarray) -> np.ndarray:
     corners = (np.asarray(box)[[[0, 1], [0, 3], [2, 1], [2, 3]]] - 0.5) @ matrix[:2, :2].T
     corners += matrix[:2, 2] + 0.5
     return np.concatenate([corners.min(0), corners.max(0)])
+
+
+def moved_mask(matrix: np.ndarray, mask: Mask, shape: tuple[int, ...]) -> Mask | None:
+    """After such a map into a picture of that shape. None if nothing of it is left."""
+    rows, columns = window(moved_box(matrix, np.array(mask.box)), 0, shape)
+    size = columns.stop - columns.start, rows.stop - rows.start
+    if not min(size):
+        return None
+    matrix = matrix[:2].copy()
+    matrix[:, 2] += matrix[:, :2] @ mask.box[:2] - [columns.start, rows.start]
+    pixels = cv2.warpAffine(mask.pixels(), matrix, size)
+    x, y, width, height = cv2.boundingRect(pixels)
+    inner = pixels[y : y + height, x : x + width]
+    left, top = columns.start + x, rows.start + y
+    return Mask.pack(mask.frame, left, top, mask.score, inner) if inner.size else None
 
 
 def _unsigned(values: np.ndarray) -> np.ndarray:

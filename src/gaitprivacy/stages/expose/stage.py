@@ -10,6 +10,7 @@ import numpy as np
 from gaitprivacy.core import layout
 from gaitprivacy.core.clips import ORIGINAL, Clip
 from gaitprivacy.data.formats.exposure import Exposure, flagged_frames, write_exposure
+from gaitprivacy.data.formats.finds import read_finds
 from gaitprivacy.data.formats.masks import read_masks
 from gaitprivacy.data.formats.poses import read_poses
 from gaitprivacy.data.pairing import exposure_of
@@ -17,7 +18,7 @@ from gaitprivacy.data.video.reader import Video
 from gaitprivacy.stages.batch import stale_clips
 from gaitprivacy.stages.expose.checker import Cast, check
 from gaitprivacy.stages.expose.registration import Greys, TooDifferentError, register
-from gaitprivacy.vision.people import find_people, merge_detections
+from gaitprivacy.vision.people import merge_detections
 
 if TYPE_CHECKING:
     from gaitprivacy.core.hardware import Hardware
@@ -38,8 +39,9 @@ def _measure(task: ExposeTask, clip: Clip) -> Exposure:
     ours, theirs = (read_poses(layout.poses(name, clip)) for name in (ORIGINAL, task.domain.name))
     original = Greys(Video(task.originals.source(clip)))
     release = Greys(Video(task.domain.source(clip, ours.video.span)))
+    seen = merge_detections(ours, read_masks(layout.masks(clip)))
     casts = (
-        Cast(find_people(ours, read_masks(layout.masks(clip))), read_masks(layout.sought(clip))),
+        Cast(seen, read_finds(layout.sought(clip))),
         Cast(merge_detections(theirs, []), []),
     )
     registration = None if task.is_in_place else register(original, release)

@@ -17,14 +17,36 @@ from gaitprivacy.vision.regions import window
 MOMENTS = 3  # that are shown of each finding
 PICTURE = 170  # pixels high
 MAX_ILLUSTRATED = 200  # findings of one video
+PAUSE = 1.0  # seconds
 RED = (40, 40, 230)
+
+
+class Span(NamedTuple):
+    """Seconds from the video's first frame."""
+
+    start: float
+    end: float
+
+    def __str__(self) -> str:
+        return f"{_clock(self.start)} to {_clock(self.end)}"
+
+
+def spans(frames: list[int], times: np.ndarray, pause: float = PAUSE) -> list[Span]:
+    """The stretches in which the rising frames lie, at most `pause` seconds apart."""
+    starts = times[frames]
+    runs = np.split(starts, np.flatnonzero(np.diff(starts) > pause) + 1)
+    return [Span(float(run[0]), float(run[-1] + frame_interval(times))) for run in runs]
 
 
 class Entry(NamedTuple):
     video: str
     finding: Finding
-    span: str = ""
+    span: Span | None = None  # None if the whole file is unjudged
     pictures: tuple[tuple[str, str, str], ...] = ()  # a time, the original and the release
+
+    def __str__(self) -> str:
+        kind = "Exposed" if self.finding.is_exposed else "Unjudged"
+        return f"{kind}: {self.video}, {self.span or 'all of it'}: {self.finding.reason}"
 
 
 def severity(finding: Finding) -> tuple[bool, int]:
@@ -49,26 +71,19 @@ def illustrate(
     pictures = defaultdict(list)
     for (own, i), *pair in zip(shown, before, after, strict=True):
         pictures[own.id].append((_clock(release.times[own.frames[i]]), pair[0], pair[1]))
-    ends = release.times + frame_interval(release.times)
     return [
-        Entry(
-            name,
-            own,
-            f"{_clock(release.times[own.frames[0]])} to {_clock(ends[own.frames[-1]])}",
-            tuple(pictures[own.id]),
-        )
+        Entry(name, own, spans(own.frames, release.times, np.inf)[0], tuple(pictures[own.id]))
         for own in findings
     ]
 
 
-def review_page(entries: list[Entry], **facts: object) -> str:
+def review_page(**facts: object) -> str:
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    entries = sorted(entries, key=lambda entry: severity(entry.finding), reverse=True)
-    return pages.get_template("review.html").render(entries=entries, **facts)
+    return pages.get_template("review.html").render(**facts)
 
 
 def _pictures(video: Video, frames: list[int], boxes: list[np.ndarray]) -> list[str]:

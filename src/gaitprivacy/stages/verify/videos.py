@@ -1,59 +1,35 @@
-"""Checks each delivered video, and writes the table and the page for review."""
+"""Checks each delivered video against its original."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 
-from platformdirs import user_cache_path
 from tqdm import tqdm
 
 from gaitprivacy.core.errors import AuditError
-from gaitprivacy.core.files import atomic, sha256
+from gaitprivacy.core.files import sha256
 from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.keys import digest, recording_key
 from gaitprivacy.core.source import Source
-from gaitprivacy.core.tables import Row, write_table
-from gaitprivacy.data.formats.exposure import Finding, flagged_frames
+from gaitprivacy.core.workspace import user_cache
+from gaitprivacy.data.formats.exposure import Finding
 from gaitprivacy.data.video.decoding import open_video
 from gaitprivacy.data.video.reader import Video
 from gaitprivacy.stages.expose.checker import Cast, check
-from gaitprivacy.stages.expose.comparison import Region
-from gaitprivacy.stages.expose.registration import Greys, register
+from gaitprivacy.stages.expose.patches import Region
+from gaitprivacy.stages.expose.registration import Greys, Registration, register
 from gaitprivacy.stages.expose.search import Searcher
-from gaitprivacy.stages.one_video import fetch_models, is_simulated, reserved
+from gaitprivacy.stages.standalone import fetch_models, is_simulated, reserved
 from gaitprivacy.stages.verify.delivery import Pair, pair_videos
-from gaitprivacy.stages.verify.review import Entry, illustrate, review_page
-from gaitprivacy.study.dismissals import read_dismissals
+from gaitprivacy.stages.verify.evidence import Checked, Evidence, Verification
+from gaitprivacy.stages.verify.review import Entry, illustrate
 from gaitprivacy.study.document import Document
 from gaitprivacy.study.load import check_weights, parse_study
 from gaitprivacy.study.model import StudySettings
 from gaitprivacy.vision.detectors import sightings
-from gaitprivacy.vision.people import follow_people
+from gaitprivacy.vision.people import Person
 
-COLUMNS = ["video", "frames", "exposed_frames", "unjudged_frames", "dismissed_frames"]
-
-
-@dataclass(frozen=True)
-class Verification:
-    videos: list[Row]  # the rows of the table
-    table: Path
-    review: Path
-
-    @property
-    def exposed_frames(self) -> int:
-        return sum(row["exposed_frames"] for row in self.videos)
-
-    @property
-    def unjudged_frames(self) -> int:
-        return sum(row["unjudged_frames"] for row in self.videos)
-
-    @property
-    def passed(self) -> bool:
-        return not self.exposed_frames and not self.unjudged_frames
-
-    def __bool__(self) -> bool:
-        """So that `if verify(...)` is no all-clear by accident."""
-        return self.passed
+Seen = list[list[Person]]  # by the plain detectors, in each frame
 
 
 def verify_videos(
@@ -68,78 +44,88 @@ def verify_videos(
         raise AuditError(f"`covers` is body or face, not {region!r}.")
     if out.resolve().is_relative_to(delivered.resolve()) or out.is_file():
         raise AuditError(f"{out} will show people. Name a folder outside {delivered}.")
-    out.mkdir(0o700, parents=True, exist_ok=True)
-    table, review, dismissals = out / "exposure.csv", out / "review.html", out / "dismissed.csv"
-    with reserved(table):
-        for path in (table, review):  # a check that fails must not leave an earlier all-clear
-            path.unlink(missing_ok=True)
-        dismissed = read_dismissals(dismissals) if dismissals.exists() else {}
+    evidence = Evidence(out)
+    evidence.make_folder()
+    with reserved(evidence.table):
+        evidence.clear()
+        dismissed = evidence.dismissed()
         pairs = pair_videos(original, delivered)
-        checker = _Checker(_settings(study, pairs, mirror), region)
-        rows, entries = [], []
-        for pair in tqdm(pairs, "checking", unit="video", disable=None):
-            frames, own = checker(pair)
-            counts = map(len, flagged_frames([entry.finding for entry in own], dismissed))
-            rows.append(dict(zip(COLUMNS, (pair.name, frames, *counts), strict=True)))
-            entries += own
-        facts = {"delivered": delivered, "region": region, "dismissals": dismissals}
-        with atomic(review) as page, atomic(table) as counted:
-            for path in (page, counted):
-                path.unlink(missing_ok=True)
-                path.touch(0o600)
-            text = review_page(entries, rows=rows, dismissed=dismissed, **facts)
-            page.write_text(text, "utf-8", "replace")
-            write_table(counted, COLUMNS, rows)
-    return Verification(rows, table, review)
+        checker = Checker(_settings(study, pairs), region, mirror)
+        videos = list(map(checker, tqdm(pairs, "checking", unit="video", disable=None)))
+        return evidence.write(delivered, region, videos, dismissed, {})
 
 
-def _settings(study: Path | None, pairs: list[Pair], mirror: str | None) -> StudySettings:
+def _settings(study: Path | None, pairs: list[Pair]) -> StudySettings:
     document = Document([study] if study else [])
     document.data.pop("anonymizers", None)  # their programs and weights need not be here
     settings = parse_study(document, StudySettings)
     originals = (path for pair in pairs for path in pair.originals)
     check_weights(settings, document, bool(settings.simulate) and all(map(is_simulated, originals)))
-    fetch_models([settings.pose, settings.segmentation], mirror)
     return settings
 
 
-class _Checker:
-    def __init__(self, settings: StudySettings, region: Region) -> None:
+class Checker:
+    def __init__(self, settings: StudySettings, region: Region, mirror: str | None) -> None:
         self.settings, self.region = settings, region
         self.hardware = Hardware(len(os.sched_getaffinity(0)), settings.device)
-        self.search = Searcher(settings.segmentation, self.hardware, user_cache_path("gaitprivacy"))
+        fetch_models([settings.pose, *settings.searchers], mirror)
+        self.search = Searcher(settings.searchers, self.hardware, user_cache())
 
-    def __call__(self, pair: Pair) -> tuple[int, list[Entry]]:
-        """Its number of frames, and its findings. A file that is no video counts as one frame."""
+    def __call__(self, pair: Pair) -> Checked:
+        def compare(release: Greys) -> list[Entry]:
+            _refuse_unjudgeable(pair)
+            # A release may or may not have had the lens's distortion removed.
+            path, fps = str(pair.originals[0]), self.settings.folder_fps
+            cameras = dict.fromkeys([None, self.settings.camera])
+            readings = (Greys(Video(Source(path, camera=own, folder_fps=fps))) for own in cameras)
+            original, registration = max(
+                ((own, register(own, release)) for own in readings),
+                key=lambda own: own[1].correlation,
+            )
+            return self._entries(pair.name, original, release, registration, None)
+
+        return self._checked(pair.name, pair.delivered, compare)
+
+    def own_output(self, video: Video, path: Path, seen: Seen | None, is_in_place: bool) -> Checked:
+        """Of an anonymizer that was given the `video`, in which the detectors may have `seen`."""
+
+        def compare(release: Greys) -> list[Entry]:
+            original = Greys(video)
+            registration = None if is_in_place else register(original, release)
+            return self._entries(path.name, original, release, registration, seen)
+
+        return self._checked(path.name, path, compare)
+
+    def _checked(self, name: str, path: Path, compare: Callable[[Greys], list[Entry]]) -> Checked:
+        """A file that is no video counts as one frame."""
         frames = 1
         try:
-            release = Video(Source(str(pair.delivered), folder_fps=self.settings.folder_fps))
+            release = Video(Source(str(path), folder_fps=self.settings.folder_fps))
             frames = len(release)
-            _refuse_unjudgeable(pair)
-            return frames, self._compare(pair, release)
+            return Checked(name, frames, compare(Greys(release)))
         except AuditError as error:
-            path = pair.delivered
             content = sha256(path) if path.is_file() else recording_key(str(path))
-            name = "f" + digest(pair.name, content)[:11]
-            finding = Finding(name, False, str(error), list(range(frames)), [], [])
-            return frames, [Entry(pair.name, finding)]
+            finding = Finding(
+                "f" + digest(name, content)[:11], False, str(error), list(range(frames)), [], []
+            )
+            return Checked(name, frames, [Entry(name, finding)])
 
-    def _compare(self, pair: Pair, release: Video) -> list[Entry]:
-        # A release may or may not have had the lens's distortion removed.
-        path, fps = str(pair.originals[0]), self.settings.folder_fps
-        cameras = dict.fromkeys([None, self.settings.camera])
-        readings = [Greys(Video(Source(path, camera=own, folder_fps=fps))) for own in cameras]
-        after = Greys(release)
-        before, registration = max(
-            ((own, register(own, after)) for own in readings), key=lambda own: own[1].correlation
-        )
-        casts = self._cast(before.video, motion=True), self._cast(release, motion=False)
-        findings = check(before, after, registration, casts, self.region)
-        return illustrate(pair.name, findings, before.video, release, registration.placement)
+    def _entries(
+        self,
+        name: str,
+        original: Greys,
+        release: Greys,
+        registration: Registration | None,
+        seen: Seen | None,
+    ) -> list[Entry]:
+        casts = self._cast(original.video, seen, True), self._cast(release.video, None, False)
+        findings = check(original, release, registration, casts, self.region)
+        placement = (registration or Registration.in_place(original)).placement
+        return illustrate(name, findings, original.video, release.video, placement)
 
-    def _cast(self, video: Video, motion: bool) -> Cast:
-        seen = [people for _, people in sightings(video, self.settings, self.hardware)]
-        return Cast(follow_people(seen, video.times), self.search(video, seen, motion))
+    def _cast(self, video: Video, seen: Seen | None, motion: bool) -> Cast:
+        seen = seen or [people for _, people in sightings(video, self.settings, self.hardware)]
+        return Cast(seen, self.search(video, seen, motion))
 
 
 def _refuse_unjudgeable(pair: Pair) -> None:

@@ -19,7 +19,7 @@ from gaitprivacy.study.plan.clip_jobs import ClipJobs, PerClip, Step
 from gaitprivacy.study.plan.files import reading_keys, refuse_missing, supplied
 from gaitprivacy.study.plan.jobs import Job
 from gaitprivacy.study.plan.recipes import conda_pins
-from gaitprivacy.study.settings.anonymizers import Anonymizer, ExternalAnonymizer, Fitting
+from gaitprivacy.study.settings.anonymizers import Anonymizer, Fitting
 from gaitprivacy.study.settings.appearance import Features
 
 Kind = Input | Literal["masks", "scanned", "sought", "exposure"] | Features
@@ -149,16 +149,13 @@ class DomainJobs(ClipJobs):
         return Step("scan", domain.name, layout.scanned, task, inputs, models)
 
     def _sought(self, domain: Domain) -> Step:
-        method = self.settings.segmentation
-        task, inputs = partial(tasks.DetectTask, method, domain), self._originals("video")
-        return Step("search", domain.name, layout.sought, task, inputs, (method,))
+        models = self.settings.searchers
+        task, inputs = partial(tasks.SearchTask, models, domain), self._originals("video")
+        return Step("search", domain.name, layout.sought, task, inputs, models)
 
     def _exposure(self, domain: Domain) -> Step:
         name, method = domain.name, self.settings.anonymizers[domain.name]
-        # A method that covers nothing leaves the whole body exposed.
-        region = "body" if method.region == "none" else method.region
-        is_ours = method.code.startswith("gaitprivacy.")
-        is_in_place = is_ours and not isinstance(method, ExternalAnonymizer)
+        region, is_in_place = method.judged_region, method.is_in_place
         file = self.settings.dismissed
         dismissed = frozenset(read_dismissals(Path(file).expanduser()) if file else ())
         task = partial(tasks.ExposeTask, domain, self.originals, region, is_in_place, dismissed)

@@ -62,6 +62,13 @@ class DetectTask:
 
 
 @dataclass(frozen=True)
+class SearchTask:
+    detectors: tuple[Detector, ...]
+    domain: Domain
+    work: Work
+
+
+@dataclass(frozen=True)
 class OutlineTask:
     domain: Domain
     work: Work

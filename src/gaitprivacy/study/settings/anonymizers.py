@@ -66,6 +66,16 @@ class Anonymizer(Component):
         return "body"
 
     @property
+    def judged_region(self) -> Literal["face", "body"]:
+        """A method that covers nothing leaves the whole body exposed."""
+        return "face" if self.region == "face" else "body"
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether it is known to paint on the original's own frames."""
+        return self.code.startswith("gaitprivacy.") and not isinstance(self, ExternalAnonymizer)
+
+    @property
     def needs_people(self) -> bool:
         """Whether it is told where the people in a video are."""
         return False

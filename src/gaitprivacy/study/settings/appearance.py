@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
-from gaitprivacy.core.keys import recording_key, settings_key
+from gaitprivacy.core.keys import settings_key
 from gaitprivacy.study.settings.base import Component
 from gaitprivacy.study.settings.recognizers import Recognizer
 from gaitprivacy.study.weights import backbones
@@ -42,8 +42,7 @@ class Backbone(Features):
         return backbones.downloads(self.weights)
 
     def key(self) -> object:
-        files = [] if self.downloads() else sorted(backbones.folder(self.weights).glob("*.*"))
-        return self, [recording_key(str(file)) for file in files]
+        return self, backbones.file_keys(self.weights)
 
 
 class PixelRecognizer(Recognizer):
@@ -92,14 +91,7 @@ class DINOv2(PixelRecognizer):
     @field_validator("weights")
     @classmethod
     def _is_there(cls, weights: str) -> str:
-        if not backbones.downloads(weights) and (
-            problem := backbones.problem(backbones.folder(weights))
-        ):
-            raise ValueError(
-                f"{weights} {problem}. Give a model's owner/name, such as facebook/dinov2-small, "
-                "or its folder, from the working directory"
-            )
-        return weights
+        return backbones.checked(weights, "DINOv2", "facebook/dinov2-small")
 
     @property
     def features(self) -> Features:

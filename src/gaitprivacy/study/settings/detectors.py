@@ -4,13 +4,14 @@ import re
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator
 
 from gaitprivacy.core.files import sha256
 from gaitprivacy.core.headers import read_metadata
 from gaitprivacy.core.installation import EXAMPLE_POSE_MODEL
 from gaitprivacy.core.schema import Precision
 from gaitprivacy.study.settings.base import Component
+from gaitprivacy.study.weights import backbones
 
 OFFICIAL_NAME = re.compile(r"yolo(11|26)[nsmlx]-(pose|seg)\.pt")
 OFFICIAL_FOLDER = Path("resources/weights")
@@ -132,6 +133,31 @@ class BackgroundSubtraction(Detector):
     method: Literal["background"]
     threshold: Annotated[int, Field(ge=1, le=254)] = 20
     """The least difference in any colour channel, out of 255."""
+
+
+class Detr(Detector):
+    """It finds boxes, and is unrelated to the detectors that anonymizers use."""
+
+    driver = "gaitprivacy.vision.detr:BoxFinder"
+    gpu = True
+
+    model: Literal["detr"] = "detr"
+    weights: str = "facebook/detr-resnet-50"
+    """A model's owner/name on the Hugging Face Hub, which is downloaded, or its folder."""
+    imgsz: Annotated[int, Field(ge=32, le=4096)] = 1333
+    """The longer side of the network's input, in pixels."""
+    min_score: Annotated[float, Field(ge=0.01, lt=1)] = 0.9
+
+    @field_validator("weights")
+    @classmethod
+    def _is_there(cls, weights: str) -> str:
+        return backbones.checked(weights, "DETR", "facebook/detr-resnet-50")
+
+    def downloads(self) -> list[str]:
+        return backbones.downloads(self.weights)
+
+    def key(self) -> object:
+        return self, backbones.file_keys(self.weights)
 
 
 def _yolo_unless_named(block: object) -> object:

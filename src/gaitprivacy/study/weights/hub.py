@@ -1,4 +1,4 @@
-"""Fetches video priors and DINOv2 from the Hugging Face Hub, for the download rule."""
+"""Fetches video priors, DINOv2 and DETR from the Hugging Face Hub, for the download rule."""
 
 import json
 import shutil
@@ -35,7 +35,7 @@ def fetch_prior(target: Path) -> None:
 def fetch_backbone(target: Path) -> None:
     """As `fetch_prior`."""
     name = _snapshot(target.parent, backbones.FILES, "model", "weights")
-    if problem := backbones.problem(target.parent):
+    if problem := backbones.problem(target.parent, *backbones.KINDS):
         shutil.rmtree(target.parent)
         raise AuditError(f"{name} {problem}. Choose other `weights`.")
     with atomic(target) as path:
