@@ -5,43 +5,40 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
+  - python=3.15
   - pip
   - pip:
       - annotated-doc==0.0.7
       - annotated-types==0.9.0
       - anyio==4.17.0
-      - av==18.1.1
+      - av==19.2.0
       - certifi==2026.10.19.post1
       - charset-normalizer==3.5.3
       - click==8.5.1
-      - contourpy==1.3.3
+      - contourpy==1.4.0
       - cycler==0.12.1
       - diffusers==0.44.0
       - et-xmlfile==2.0.0
       - filelock==4.7.0
       - fonttools==4.69.1
-      - fsspec==2026.9.0
+      - fsspec==2027.1.0
       - h11==0.16.0
-      - hf-xet==1.8.2
-      - httpcore==1.0.9
-      - httpcore2==2.18.4
-      - httpx==0.29.0
-      - httpx2==2.18.4
-      - huggingface-hub==2.9.0
+      - hf-xet==1.9.0
+      - httpcore2==2.19.0
+      - httpx2==2.19.0
+      - huggingface-hub==2.10.0
       - idna==3.22
       - importlib-metadata==10.2.0
       - jinja2==3.1.6
-      - kernels==0.19.3
+      - kernels==0.19.4
       - kiwisolver==1.5.1
-      - lazy-importer==0.1.0
       - markdown-it-py==4.4.0
       - markupsafe==3.0.4
       - matplotlib==3.11.2
       - mdurl==0.1.2
       - mpmath==1.3.0
-      - networkx==3.6.1
-      - numpy==2.4.6
+      - networkx==3.7
+      - numpy==2.5.5
       - nvidia-ml-py==13.620.70
       - opencv-python-headless==5.1.0.95
       - openpyxl==3.1.5
@@ -49,7 +46,7 @@ dependencies:
       - openvino-telemetry==2026.5.1
       - packaging==25.0
       - pandas==3.1.2
-      - pillow==13.0.0
+      - pillow==13.1.0
       - platformdirs==4.16.0
       - polars==2.2.0
       - polars-runtime-32==2.2.0
@@ -62,28 +59,28 @@ dependencies:
       - pyparsing==3.3.4
       - python-dateutil==4.0.0
       - pyyaml==6.0.5
-      - regex==2027.1.1
+      - regex==2027.1.8
       - requests==2.34.2
       - rich==15.0.0
       - safetensors==0.8.0
-      - scipy==1.17.1
+      - scipy==1.18.1
       - seaborn==0.13.2
       - setuptools==84.2.1
       - shellingham==1.5.4
       - sympy==1.14.0
       - tokenizers==0.23.3
       - tomlkit==0.15.3
-      - torch==2.14.1
-      - torchvision==0.29.1
+      - torch==2.16.0
+      - torchvision==0.29.2
       - tqdm==4.70.2
       - transformers==5.27.1
       - truststore==0.10.5
-      - typer==0.35.0
+      - typer==0.37.1
       - typing-extensions==4.16.0
       - typing-inspection==0.4.5
       - tzdata==2026.6
       - ultralytics-opencv-headless==8.4.190
-      - ultralytics-platform==0.1.99
-      - ultralytics-thop==2.2.3
+      - ultralytics-platform==0.2.35
+      - ultralytics-thop==2.2.7
       - urllib3==2.8.1
       - zipp==4.1.2

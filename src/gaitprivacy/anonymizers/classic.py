@@ -40,7 +40,7 @@ def same_frames(settings: Reencode, footage: Footage) -> Iterator[np.ndarray]:
     return iter(footage.video)
 
 
-def same_clip(settings: Reencode, clip: T, *_: object) -> T:
+def same_clip[T](settings: Reencode, clip: T, *_: object) -> T:
     return clip
 
 

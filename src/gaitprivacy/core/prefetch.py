@@ -7,7 +7,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def ahead(items: Iterable[T]) -> Iterator[T]:
+def ahead[T](items: Iterable[T]) -> Iterator[T]:
     """Makes each item in another thread, while the one before it is used."""
     source = iter(items)
     with ThreadPoolExecutor(1) as pool:

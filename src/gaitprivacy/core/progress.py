@@ -13,7 +13,7 @@ LOG_EVERY_SECONDS = 30
 log = logging.getLogger(__name__)
 
 
-def progress(items: Collection[T], title: str, unit: str) -> Iterator[T]:
+def progress[T](items: Collection[T], title: str, unit: str) -> Iterator[T]:
     started = logged = time.monotonic()
     bar = tqdm(items, desc=title, unit=unit, leave=False, disable=None, dynamic_ncols=True)
     for done, item in enumerate(bar, 1):

@@ -23,7 +23,7 @@ class Looks:
     times: ClassVar[np.ndarray] = np.zeros(1)  # it counts as one frame
 
 
-def spans(frames: T) -> list[T]:
+def spans[T: (list[Any], np.ndarray)](frames: T) -> list[T]:
     """All frames, the first half and the second."""
     half = -(-len(frames) // 2)
     return [frames, frames[:half], frames[-half:]]

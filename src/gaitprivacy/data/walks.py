@@ -55,7 +55,7 @@ AnyWalk = TypeVar("AnyWalk", Walk, Silhouettes)
 Found = TypeVar("Found", Poses, SilhouetteClip)
 
 
-def take(walk: AnyWalk, rows: np.ndarray | slice) -> AnyWalk:
+def take[AnyWalk: (Walk, Silhouettes)](walk: AnyWalk, rows: np.ndarray | slice) -> AnyWalk:
     arrays = {name: value for name, value in vars(walk).items() if isinstance(value, np.ndarray)}
     return replace(walk, **{name: array[rows] for name, array in arrays.items()})  # type: ignore[arg-type]
 
@@ -141,7 +141,9 @@ LOADERS: dict[str, Callable[..., dict[Clip, Any]]] = {
 }
 
 
-def _offered(sides: dict[str, Found], frames: Frames) -> tuple[Found, np.ndarray]:
+def _offered[Found: (Poses, SilhouetteClip)](
+    sides: dict[str, Found], frames: Frames
+) -> tuple[Found, np.ndarray]:
     found = sides[frames.domain]
     if frames.paired_with:
         pairs = pair_frames(sides[ORIGINAL], sides[frames.paired_with], common_run=True)

@@ -4,7 +4,7 @@ import re
 from abc import abstractmethod
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -23,7 +23,7 @@ Net = TypeVar("Net", bound=nn.Module)
 State = dict[str, Tensor]
 
 
-class Learner(Model, Generic[Net]):
+class Learner[Net: nn.Module](Model):
     """A model fills in the abstract methods."""
 
     settings: NetworkSettings

@@ -87,7 +87,9 @@ def _anonymize(
     if checker:
         known = seen if len(seen) == len(video) else None
         checked = checker.own_output(video, target, known, method.is_in_place)
-        done.verification = evidence.write(target, checker.region, [checked], dismissed, done.doubts)
+        done.verification = evidence.write(
+            target, checker.region, [checked], dismissed, done.doubts
+        )
     return done
 
 

@@ -69,7 +69,7 @@ def _report(problems: Iterable[tuple[Place, str]], document: Document) -> None:
     raise_all([f"{document.where(*place)}: {text}" for place, text in dict.fromkeys(problems)])
 
 
-def parse_study(document: Document, model: type[Parsed]) -> Parsed:
+def parse_study[Parsed: StudySettings](document: Document, model: type[Parsed]) -> Parsed:
     try:
         return model.model_validate(document.data)
     except ValidationError as error:

@@ -22,7 +22,13 @@ from gaitprivacy.core.source import Camera
 from gaitprivacy.study.settings.appearance import Appearance, Background
 from gaitprivacy.study.settings.classifiers import AnyClassifier, LinearClassifier
 from gaitprivacy.study.settings.cohort import Cohort
-from gaitprivacy.study.settings.detectors import AnySegmentation, Detector, Detr, MaskModel, PoseModel
+from gaitprivacy.study.settings.detectors import (
+    AnySegmentation,
+    Detector,
+    Detr,
+    MaskModel,
+    PoseModel,
+)
 from gaitprivacy.study.settings.pose_networks import GPGaitPlusPlus
 from gaitprivacy.study.settings.recognizers import (
     GEI,

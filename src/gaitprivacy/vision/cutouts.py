@@ -243,6 +243,6 @@ def _window(
     return cv2.resize(part, size[::-1], interpolation=method)
 
 
-def _prefer(items: list[T], is_good: Callable[[T], bool]) -> list[T]:
+def _prefer[T](items: list[T], is_good: Callable[[T], bool]) -> list[T]:
     good = list(filter(is_good, items))
     return good if 3 * len(good) >= len(items) else items

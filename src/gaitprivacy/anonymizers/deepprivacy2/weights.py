@@ -55,7 +55,7 @@ def load_generator(path: Path, surface: bool) -> Generator:
     return _load(path, "styleganL" if surface else "styleganL_nocse", _read_generator, build)
 
 
-def tuned(network: Net, device: torch.device, exact: bool) -> Net:
+def tuned[Net: nn.Module](network: Net, device: torch.device, exact: bool) -> Net:
     """The same network, with constants folded, and in bfloat16 where the hardware has it."""
     for layer in list(network.modules()):
         if isinstance(layer, NormedConv | Layer):
@@ -65,7 +65,7 @@ def tuned(network: Net, device: torch.device, exact: bool) -> Net:
     return network.requires_grad_(False)
 
 
-def _load(
+def _load[Net: nn.Module](
     path: Path, kind: str, read: Callable[[Path], State], build: Callable[[State], Net]
 ) -> Net:
     """Surplus keys are ignored; missing and misshapen ones are refused."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -14,7 +14,7 @@ from gaitprivacy.core.errors import AuditError
 
 # Tags need not be UTF-8. PyAV 18 must be told so; later releases know, and lack the option.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
-Packet: TypeAlias = "av.Packet[VideoStream]"
+type Packet = "av.Packet[VideoStream]"
 
 
 @contextmanager

@@ -241,8 +241,14 @@ def _is_limb(person: Person, people: list[Person]) -> bool:
         return False
     left, top, right, bottom = person.mask.box
     for other in people:
-        if other.height > 1.2 * person.height and other.mask and _touches(person.box, [other], 0.01):
-            back = np.array([[1, 0, other.mask.box[0] - left], [0, 1, other.mask.box[1] - top]], float)
+        if (
+            other.height > 1.2 * person.height
+            and other.mask
+            and _touches(person.box, [other], 0.01)
+        ):
+            back = np.array(
+                [[1, 0, other.mask.box[0] - left], [0, 1, other.mask.box[1] - top]], float
+            )
             theirs = cv2.warpAffine(other.mask.pixels(), back, (right - left, bottom - top))
             if theirs[person.mask.pixels() > 0].mean() > 0.6:
                 return True

@@ -48,7 +48,9 @@ def _look(overlay: Overlay, person: Person, side: int, region: Region) -> _Look 
     grey = patch.of(overlay.releases[-1] if side else overlay.original)
     image = patch.of(overlay.colours()[side]) if overlay.colours else grey[..., None]
     # A mosaic's edges all run along the rows or the columns.
-    least, most = np.sort(np.abs(np.gradient(Layers.of(grey, 0.5).levels))[:, inside], axis=0).sum(1)
+    least, most = np.sort(np.abs(np.gradient(Layers.of(grey, 0.5).levels))[:, inside], axis=0).sum(
+        1
+    )
     return _Look(
         np.array([np.percentile(image[part], SHADES, axis=0) for part in parts]),
         np.array([np.abs(Layers.of(grey).detail[inside]).mean(), least / (most + 1e-6)]),

@@ -37,7 +37,9 @@ def drifters(shot: Shot, key: int, people: list[Person]) -> Iterator[Find]:
     free = np.ones_like(changed) if travels else changed.copy()
     for person in people:
         box = moved_box(shot.shrink, person.box)
-        free[window(box, MARGIN * person.height * shot.shrink[0, 0] + PATCH / 2, free.shape)] = False
+        free[window(box, MARGIN * person.height * shot.shrink[0, 0] + PATCH / 2, free.shape)] = (
+            False
+        )
     corners = cv2.goodFeaturesToTrack(
         shot.images[key], MAX_CORNERS, 0.01, SPACING, mask=free.view(np.uint8)
     )
@@ -59,7 +61,9 @@ def drifters(shot: Shot, key: int, people: list[Person]) -> Iterator[Find]:
             for own, frame in ((before, first), (after, last))
         )
         # What sways turns back.
-        drift = np.linalg.norm(after - before, axis=1) * (((after - points) * (points - before)).sum(1) > 0)
+        drift = np.linalg.norm(after - before, axis=1) * (
+            ((after - points) * (points - before)).sum(1) > 0
+        )
     moves = drift >= MIN_DRIFT
     for own in _bodies(points[moves], (after - before)[moves]):
         left, top, width, height = cv2.boundingRect(own)

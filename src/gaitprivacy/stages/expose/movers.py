@@ -62,7 +62,9 @@ def first_shot(greys: list[np.ndarray]) -> list[np.ndarray]:
 class Shot:
     """A second or so of grey frames, shrunk to MOTION_PIXELS, and the scene behind them."""
 
-    def __init__(self, greys: list[np.ndarray], camera: list[np.ndarray], times: np.ndarray) -> None:
+    def __init__(
+        self, greys: list[np.ndarray], camera: list[np.ndarray], times: np.ndarray
+    ) -> None:
         self.shape, self.times = greys[0].shape, times
         size = fitted_size(self.shape[::-1], MOTION_PIXELS)
         self.shrink = np.diag([*np.divide(size, self.shape[::-1]), 1])

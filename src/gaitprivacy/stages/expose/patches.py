@@ -8,7 +8,7 @@ import numpy as np
 
 from gaitprivacy.core.skeleton import EDGES, HEAD, HIPS, SHOULDERS
 from gaitprivacy.stages.expose.placement import resized
-from gaitprivacy.vision.cover import head_disc
+from gaitprivacy.vision.heads import head_disc
 from gaitprivacy.vision.people import Person
 from gaitprivacy.vision.regions import window
 
@@ -75,7 +75,9 @@ def likeness(ours: Layers, theirs: Layers, part: Part | np.ndarray) -> Likeness:
     shared, energy = detail @ other, detail @ detail + 1e-6
     error = np.abs(theirs.levels[part] - ours.levels[part])
     agrees = error <= 9 + 1.5 * np.abs(detail)  # codecs err at edges
-    return Likeness(shared / energy, shared / np.sqrt(energy * (other @ other) + 1e-6), agrees.mean())
+    return Likeness(
+        shared / energy, shared / np.sqrt(energy * (other @ other) + 1e-6), agrees.mean()
+    )
 
 
 def body(person: Person, rows: slice, columns: slice) -> np.ndarray:

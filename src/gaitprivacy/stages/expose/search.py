@@ -62,7 +62,9 @@ class Searcher:
                 if mask and not _is_among(mask, followed):
                     followed.append(as_person(mask))
                     kind: Kind = "turned" if candidate.angle else "upright"
-                    yield from _added((Find(own, kind) for own in _follow(mask, greys, key)), people)
+                    yield from _added(
+                        (Find(own, kind) for own in _follow(mask, greys, key)), people
+                    )
 
 
 def as_person(mask: Mask) -> Person:

@@ -102,7 +102,9 @@ class Looker:
         counts = np.ceil((canvas - SHARED) / (self._tile_side() - SHARED)).clip(1).astype(int)
         tile = -(-(canvas + (counts - 1) * SHARED) // counts)
         find = self._finder(self.model.imgsz if is_fixed else -(-int(tile.max()) // 32) * 32)
-        starts = (np.linspace(0, *own).astype(int) for own in zip(canvas - tile, counts, strict=True))
+        starts = (
+            np.linspace(0, *own).astype(int) for own in zip(canvas - tile, counts, strict=True)
+        )
         back = np.diag([*size / scaled, 1]) @ np.linalg.inv(np.vstack([turn, [0, 0, 1]]))
         for left, top in product(*starts):
             part = np.ascontiguousarray(view[top : top + tile[1], left : left + tile[0]])

@@ -72,20 +72,10 @@ def read_job(target: str, key: str) -> Job:
     return job
 
 
-class _Pickler(pickle.Pickler):
-    def reducer_override(self, value: object) -> Any:
-        # Python 3.13 pickles paths under a name that earlier versions lack.
-        return (_path, (str(value),)) if isinstance(value, Path) else NotImplemented
-
-
-def _path(text: str) -> Path:
-    return Path(text)
-
-
 def _write(target: str, *values: object) -> None:
     with atomic(f"{layout.JOBS}/{digest(target)}") as path, path.open("wb") as file:
         for value in values:
-            _Pickler(file, 5).dump(value)
+            pickle.dump(value, file)
 
 
 def _read(target: str, count: int) -> list[Any]:
