@@ -1,15 +1,12 @@
 """The classic methods: blur, a mosaic, a flat mask, and no change at all."""
 
 from collections.abc import Iterator
-from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from gaitprivacy.anonymizers.footage import Footage
 from gaitprivacy.study.settings.basic_methods import Blur, FaceBlur, MaskOut, Pixelate, Reencode
-
-T = TypeVar("T")
 
 
 def blur(settings: Blur | FaceBlur, footage: Footage) -> Iterator[np.ndarray]:

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 def ahead[T](items: Iterable[T]) -> Iterator[T]:

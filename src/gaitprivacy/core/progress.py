@@ -3,11 +3,9 @@
 import logging
 import time
 from collections.abc import Collection, Iterator
-from typing import TypeVar
 
 from tqdm import tqdm
 
-T = TypeVar("T")
 LOG_EVERY_SECONDS = 30
 
 log = logging.getLogger(__name__)

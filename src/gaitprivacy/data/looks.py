@@ -1,7 +1,7 @@
 """What the recognizers of pixels see of a clip: features that were measured once and stored."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -9,8 +9,6 @@ from safetensors.numpy import load_file
 from gaitprivacy.core import layout
 from gaitprivacy.core.clips import Clip
 from gaitprivacy.core.domains import Frames
-
-T = TypeVar("T", list[Any], np.ndarray)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaitprivacy.core.skeleton import MIRROR
 from gaitprivacy.data.silhouettes import Silhouettes
-from gaitprivacy.data.walks import MIN_FRAMES, AnyWalk, Walk, take
+from gaitprivacy.data.walks import MIN_FRAMES, Walk, take
 
 TOLERANCE = 0.1  # of a frame; timestamps are rounded
 SAME_RATE = 0.02  # 29.97 passes for 30, and 24 does not for 25
@@ -20,7 +20,7 @@ def usual_rate(walks: Iterable[Walk | Silhouettes]) -> float | None:
     return round(1 / median_low(steps), 2) if steps else None
 
 
-def at_rate(walk: AnyWalk, fps: float | None) -> AnyWalk:
+def at_rate[AnyWalk: (Walk, Silhouettes)](walk: AnyWalk, fps: float | None) -> AnyWalk:
     """Poses are interpolated, and silhouettes repeated or left out."""
     steps = np.diff(walk.times) * (fps or 0)
     near = steps[np.diff(walk.times) <= MAX_GAP]

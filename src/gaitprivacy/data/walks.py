@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import median_filter
@@ -49,10 +49,6 @@ class Walk:
     def path(self) -> np.ndarray:
         """[T, 2] the centre of the trunk, in pixels."""
         return self.joints[:, HIPS + SHOULDERS, :2].mean(1)
-
-
-AnyWalk = TypeVar("AnyWalk", Walk, Silhouettes)
-Found = TypeVar("Found", Poses, SilhouetteClip)
 
 
 def take[AnyWalk: (Walk, Silhouettes)](walk: AnyWalk, rows: np.ndarray | slice) -> AnyWalk:

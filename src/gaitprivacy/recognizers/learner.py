@@ -4,7 +4,7 @@ import re
 from abc import abstractmethod
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,8 +17,6 @@ from gaitprivacy.nn import loop
 from gaitprivacy.nn.batches import Sampler
 from gaitprivacy.recognizers.base import Model, Outcome, TrainingSet
 from gaitprivacy.study.settings.networks import NetworkSettings
-
-Net = TypeVar("Net", bound=nn.Module)
 
 State = dict[str, Tensor]
 

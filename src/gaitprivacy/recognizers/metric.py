@@ -12,7 +12,8 @@ from safetensors.numpy import load_file
 
 from gaitprivacy.core.files import atomic
 from gaitprivacy.data.formats.arrays import write_arrays
-from gaitprivacy.data.walks import MIN_FRAMES, AnyWalk, take
+from gaitprivacy.data.silhouettes import Silhouettes
+from gaitprivacy.data.walks import MIN_FRAMES, Walk, take
 from gaitprivacy.nn.matching import group_means
 
 LONGEST = 4.0  # seconds
@@ -34,11 +35,11 @@ def piece_rows(times: np.ndarray, longest: float) -> list[slice]:
     return [np.s_[rows[0] : rows[-1] + 1] for rows in pieces] or [np.s_[:]]
 
 
-def cut(walk: AnyWalk, longest: float = LONGEST) -> list[AnyWalk]:
+def cut[AnyWalk: (Walk, Silhouettes)](walk: AnyWalk, longest: float = LONGEST) -> list[AnyWalk]:
     return [take(walk, rows) for rows in piece_rows(walk.times, longest)]
 
 
-def halves(walk: AnyWalk) -> list[AnyWalk]:
+def halves[AnyWalk: (Walk, Silhouettes)](walk: AnyWalk) -> list[AnyWalk]:
     """The first and second half. They overlap if the walk is very short."""
     length = max(len(walk.times) // 2, MIN_FRAMES)
     return [take(walk, rows) for rows in np.s_[:length, -length:]]

@@ -111,7 +111,9 @@ class Sampler:
         return simulate_walk(self._cohort(), 0, str(self.rng.choice(SCENES)), int(heading))
 
     def _new_room(self) -> np.ndarray:
-        return simulate_walk(self._cohort(), 0, self.rng.choice(["nm-01", "ch-01"]), 0).background
+        return simulate_walk(
+            self._cohort(), 0, str(self.rng.choice(["nm-01", "ch-01"])), 0
+        ).background
 
     def _background(self) -> np.ndarray:
         rng = self.rng
@@ -145,7 +147,7 @@ class Sampler:
             draw_figure(image, joints, height * rng.uniform(0.82, 1.08), NEUTRAL)
         elif kind == "mask-out":
             look = replace(walk.look, outline=(0, 0, 0), outline_width=rng.uniform(0, 0.03))
-            look = look.solid(rng.choice([0, 128, rng.uniform(0, 128)]))
+            look = look.solid(float(rng.choice([0, 128, rng.uniform(0, 128)])))
             walk.draw(image, frame, look, load_colour=look.shirt)
         else:
             walk.draw(image, frame)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -20,8 +20,6 @@ from gaitprivacy.study.seeds import expand_seeds
 from gaitprivacy.study.settings.cohort import simulated_clips
 from gaitprivacy.study.splits import Fold, resolve_splits
 from gaitprivacy.study.sweeps import Dose, expand_sweeps
-
-Parsed = TypeVar("Parsed", bound=StudySettings)
 
 
 @dataclass(frozen=True)

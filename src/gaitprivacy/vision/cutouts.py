@@ -6,7 +6,7 @@ there is one, tells the body from the shadow and from the patch that an anonymiz
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -30,8 +30,6 @@ MIN_OVERLAP = 0.05  # of a changed region with the walker's place
 # Heights from the bones within which a pixel is the body: surely; if it has changed; and if it has
 # changed, and not as under a shadow.
 CORE, LIMB, FLESH = 0.02, 0.035, 0.11
-
-T = TypeVar("T")
 
 
 class Cutout(NamedTuple):

@@ -60,12 +60,12 @@ def pan(frames=70, is_seen=False):
 
 def travelling():
     """Near and far things pass at different speeds."""
-    wide = cv2.resize(yard(300, 80), (900, 240), interpolation=cv2.INTER_NEAREST) * np.uint8(3)
+    blocks = np.random.default_rng(0).integers(100, 256, (30, 50, 1), np.uint8)
+    wall = blocks.repeat(8, 0).repeat(8, 1).repeat(3, 2)
     for frame in range(20):
-        rows = [
-            np.roll(wide[top : top + 40], -frame * (1 + top // 20), 1) for top in range(0, 240, 40)
-        ]
-        yield np.vstack(rows)[:, :400] // 2 + 100, [Actor(200 + frame, 120, 80, is_seen=True)]
+        layers = zip(np.split(wall, 6), [3, 3, 8, 1, 3, 12], strict=True)
+        view = np.vstack([np.roll(layer, -frame * speed, 1) for layer, speed in layers])
+        yield view, [Actor(200 + frame, 120, 80, is_seen=True)]
 
 
 def shows_them(images):

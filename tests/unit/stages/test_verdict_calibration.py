@@ -15,7 +15,7 @@ from gaitprivacy.core.clips import Clip
 from gaitprivacy.stages.judge import checks, measures
 from gaitprivacy.stages.judge.evidence import Cohort, Result, levelled, votes_of
 from gaitprivacy.stages.judge.rule import decide
-from gaitprivacy.stages.judge.shuffles import interval
+from gaitprivacy.stages.judge.shuffles import interval, p_recognized
 from gaitprivacy.stages.judge.strength import strength
 from gaitprivacy.study import splits
 from gaitprivacy.study.blocks import Doubt
@@ -84,6 +84,17 @@ def test_no_signal_is_rarely_identifiable():
     sizes = [(3, 3), (8, 3), (13, 2), (8, 5)]
     shares = [verdicts(250, design(*size))["identifiable"] for size in sizes]
     assert 0.01 < np.mean(shares) <= 0.07
+
+
+def test_lost_people_and_levelling_raise_no_false_alarms():
+    cohort, random, alarms = design(18, 3), np.random.default_rng(0), []
+    for _ in range(200):
+        results = attack(random, cohort, attacks=8)
+        for own in results:
+            own.distances[:, cohort.person < 9] = own.distances[..., :9] = np.nan
+        results += [replace(own, distances=levelled(own.distances)) for own in results]
+        alarms.append(p_recognized(votes_of(results)) <= 0.05)
+    assert np.mean(alarms) <= 0.07
 
 
 def test_a_perfect_anonymizer_is_usually_cleared():

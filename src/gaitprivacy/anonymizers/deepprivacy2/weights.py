@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 from safetensors.torch import load_file
@@ -17,7 +16,6 @@ from gaitprivacy.data.foreign.pickles import read_plain
 from gaitprivacy.nn.layers import has_bfloat16
 
 State = dict[str, Tensor]
-Net = TypeVar("Net", bound=nn.Module)
 CENTRES = "style_net.w_centers"
 
 

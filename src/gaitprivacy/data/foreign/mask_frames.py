@@ -132,7 +132,7 @@ def _video(source: Source) -> MaskFrames:
 
 def _beyond_colour(stream: VideoStream) -> str:
     """The pixel format that keeps what 8-bit colour would lose, if anything."""
-    parts = stream.format.components
+    parts = stream.format.components if stream.format else ()
     is_webm_alpha = {key.lower(): value for key, value in stream.metadata.items()}.get("alpha_mode")
     if is_webm_alpha == "1" or any(part.is_alpha for part in parts):
         return "bgra"

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from gaitprivacy.core.hardware import Hardware, keep_freed_memory
 from gaitprivacy.core.skeleton import HIPS, MIRROR
 from gaitprivacy.data.walks import Walk
 from gaitprivacy.nn.batches import padded_batches
-from gaitprivacy.recognizers.learner import Learner, Net
+from gaitprivacy.recognizers.learner import Learner
 from gaitprivacy.study.settings.pose_networks import PoseNetwork
 
 COMPILE_FROM = 5000  # iterations; fewer do not repay it, and on a CPU it is slower
@@ -25,7 +25,7 @@ COMPILE_FROM = 5000  # iterations; fewer do not repay it, and on a CPU it is slo
 log = logging.getLogger(__name__)
 
 
-class PoseLearner(Learner[Net]):
+class PoseLearner[Net: nn.Module](Learner[Net]):
     """The abstract methods get walks as float64 [T, 17, 3], as in `Walk.joints`."""
 
     settings: PoseNetwork

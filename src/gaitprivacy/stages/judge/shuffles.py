@@ -84,7 +84,7 @@ class Votes:
         return self.totals(self.shares, True) / np.maximum(self.blocks, 1) - named[:, None]
 
 
-def interval(share: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def interval(share: np.ndarray | float, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Two-sided 95 % Clopper–Pearson bounds, for a number of hits that need not be whole."""
     hits = np.clip(share, 0, 1) * count
     low = np.where(hits > 0, betaincinv(np.maximum(hits, 1e-9), count - hits + 1, 0.025), 0)

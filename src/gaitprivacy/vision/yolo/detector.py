@@ -62,7 +62,7 @@ class _Detector:
             else:
                 batch = batch[:, window.top : window.bottom, window.left : window.right]
             people = self.search(batch, blank, min_score)
-            refuse_crowd(np.bincount(people.image).max(initial=0))
+            refuse_crowd(int(np.bincount(people.image).max(initial=0)))
             part = letterbox.within(window.left, window.top)
             box = part.to_frame(people.box.reshape(-1, 2, 2)).reshape(-1, 4)
             yield _Found(number * BATCH, people, box, part, window)
