@@ -6,7 +6,7 @@ import numpy as np
 from gaitprivacy.data.tracking import overlap
 from gaitprivacy.vision.people import Person
 from gaitprivacy.vision.regions import window
-from gaitprivacy.vision.views import Looker, Zoomed
+from gaitprivacy.vision.views import Finder, Looker, Zoomed
 
 SIDE, HEIGHT = 192, 112  # pixels of a close-up, and of the person in it
 UPRIGHT, ALL_WAYS = (0,), tuple(range(0, 360, 30))  # degrees
@@ -15,7 +15,7 @@ CONFIRMED, CONFIRMED_TURNED = 0.3, 0.6
 
 
 def confirmed(
-    looker: Looker, image: np.ndarray, box: np.ndarray, tilts: tuple[int, ...]
+    looker: Looker, find: Finder, image: np.ndarray, box: np.ndarray, tilts: tuple[int, ...]
 ) -> Person | None:
     """Whoever is in the box, as seen in the tilt that suits them best."""
     centre, length = (box[:2] + box[2:]) / 2, max(*(box[2:] - box[:2]), 8)
@@ -27,7 +27,7 @@ def confirmed(
         views.append(np.vstack([view, [0, 0, 1]]))
     found = [
         own
-        for own in looker.find(source, views, (SIDE, SIDE))
+        for own in find(source, views, (SIDE, SIDE))
         if overlap(box[None], own.person.box[None]) > 0.3
         and own.score >= (CONFIRMED_TURNED if tilts[own.view] else CONFIRMED)
     ]

@@ -79,13 +79,17 @@ def follow_people(people: list[list[Person]], times: np.ndarray) -> list[list[Pe
     return people
 
 
-def tracked(people: list[list[Person]], times: np.ndarray, first: int = 0) -> list[list[Person]]:
-    """With track numbers from `first`, and heights that are steady along them."""
+def tracked(
+    people: list[list[Person]], times: np.ndarray, by_mask: bool = False
+) -> list[list[Person]]:
+    """With track numbers, and heights that are steady along them. What is thin is better linked
+    `by_mask`, whose margin overlaps from frame to frame."""
     frames = np.array([frame for frame, found in enumerate(people) for _ in found], int)
     seen = [person for found in people for person in found]
     people = [[] for _ in times]
-    for number, rows in groups(track(frames, boxes_of(seen), times)):
-        own = [replace(seen[row], track=first + number) for row in rows]
+    boxes = np.reshape([own.mask.box if by_mask and own.mask else own.box for own in seen], (-1, 4))
+    for number, rows in groups(track(frames, boxes.astype(float), times)):
+        own = [replace(seen[row], track=number) for row in rows]
         for frame, person in zip(
             frames[rows], _steady_heights(own, times[frames[rows]]), strict=True
         ):

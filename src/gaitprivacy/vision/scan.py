@@ -6,7 +6,7 @@ scores low there must be confirmed in a close-up, which is turned until they sta
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -22,7 +22,7 @@ from gaitprivacy.vision.reel import working_shrink
 from gaitprivacy.vision.regions import shrunk, window
 from gaitprivacy.vision.shots import SAME, CameraFollower, Step, travel
 from gaitprivacy.vision.tiles import is_cut, tiles, turned, zooms
-from gaitprivacy.vision.views import Found, Looker, Zoomed
+from gaitprivacy.vision.views import Finder, Found, Looker, Zoomed
 
 # Seconds between searches: usually, while they find someone, and while the camera travels.
 CALM, BUSY, TRAVELLING = 1.0, 0.33, 0.25
@@ -30,7 +30,7 @@ TURNED, TURNED_TRAVELLING = 4.0, 2.0
 ANEW = 60.0  # after which even what has not changed is searched again
 TURNED_WAY = 0.4  # picture sizes that the camera may pan between turned searches
 CHANGE = 20  # levels
-PLAIN = 0.4  # the score from which someone upright needs no close-up
+SURE, SURE_TURNED = 0.4, 0.75  # scores that need no close-up
 MAX_CLOSE_UPS = (
     40  # of each kind in a frame; the likelier of those beyond it are covered as they are
 )
@@ -102,12 +102,18 @@ class _Search:
 
     def confirm(self, turns: range) -> None:
         levels = zooms(self.image.shape, self.looker.imgsz)
-        candidates = [own for zoom in levels for own in self._look(self.looker.find, zoom, turns)]
+        # Each model misses many a lying person whom the other sees.
+        finders = self.looker.finders[: 1 if len(turns) == 1 else None]
+        candidates = [
+            (*own, find)
+            for zoom, find in product(levels, finders)
+            for own in self._look(find, zoom, turns)
+        ]
         tried = {tilts: np.empty((0, 4)) for tilts in (UPRIGHT, ALL_WAYS)}
-        for (person, score, _), turn in sorted(candidates, key=lambda own: -own[0].score):
+        for (person, score, _), turn, find in sorted(candidates, key=lambda own: -own[0].score):
             if self._knows(person):
                 continue
-            if score >= PLAIN and not turn:
+            if score >= (SURE_TURNED if turn else SURE):
                 self._add(person)
                 continue
             width, height = person.box[2:] - person.box[:2]
@@ -116,7 +122,7 @@ class _Search:
                 continue
             tried[tilts] = np.vstack([tried[tilts], person.box])
             if len(tried[tilts]) <= MAX_CLOSE_UPS:
-                self._add(confirmed(self.looker, self.image, person.box, tilts))
+                self._add(confirmed(self.looker, find, self.image, person.box, tilts))
             elif score >= TINY_SCORE:
                 self._add(person)
 
@@ -129,9 +135,7 @@ class _Search:
                 if score >= TINY_SCORE and width <= height <= TINY_HEIGHT:
                     self._add(replace(person, joints=None))
 
-    def _look(
-        self, find: Callable[..., list[Found]], zoom: float, turns: range
-    ) -> Iterator[tuple[Found, int]]:
+    def _look(self, find: Finder, zoom: float, turns: range) -> Iterator[tuple[Found, int]]:
         source = Zoomed.of(self.image, np.s_[0:, 0:], zoom)
         wanted = tiles(source.pixels.shape, lambda tile: self._has_changed(tile / zoom))
         for turn, tile in product(turns, wanted):

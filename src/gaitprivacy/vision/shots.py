@@ -11,10 +11,7 @@ from gaitprivacy.vision.regions import corners, moved_points, paint_box, shrunk
 THUMBNAIL = 480  # pixels on the longer side; the distances below are in those
 CORNERS, MIN_CORNERS = 200, 12
 STILL, INLIER = 0.2, 0.7
-MIN_SPREAD = (
-    0.4,
-    0.2,
-)  # of the width and height; what moves within less is a thing, not the camera
+CELLS, MIN_COLUMNS = 8, 4  # what moves in fewer columns of cells is a thing, and not the camera
 FAINT, CHANGE = 8, 20  # grey levels
 CUT = (0.2, 0.35)  # of the picture, changed at once: plainly, or faintly
 SAME = np.eye(3)
@@ -94,22 +91,23 @@ class CameraFollower:
         if np.median(errors(before)) > STILL:
             for matrix in _fits(here, there):  # the freer one has to earn its place
                 costs = [np.minimum(errors(own), INLIER).mean() for own in (matrix, best)]
-                places = here[errors(matrix) < INLIER] / grey.shape[::-1]
-                is_sane = travel(matrix, grey.shape) < 0.5 and _is_spread(places)
+                is_sane = travel(matrix, grey.shape) < 0.5
                 best = matrix if is_sane and costs[0] < 0.85 * costs[1] else best
-        # On a plain wall, the few corners are shadows and noise.
-        if best is not before and self._misfit(grey, taken, best) > 0.95 * self._misfit(
-            grey, taken, before
-        ):
+        if best is not before and not self._explains(grey, hidden, best):
             best = before
         agrees = errors(best) < INLIER
         return best, agrees.sum() / len(self._corners), 1 - agrees.mean()
 
-    def _misfit(self, grey: np.ndarray, taken: np.ndarray, matrix: np.ndarray) -> float:
-        # Blurred, since warping smooths noise and would win by that alone.
-        ours, theirs = (cv2.blur(own, (3, 3)) for own in (grey, _warped(self._anchor, matrix)))
-        free = (taken | self._taken) == 0
-        return cv2.mean(cv2.min(cv2.absdiff(ours, theirs), CHANGE), free.view(np.uint8))[0]
+    def _explains(self, grey: np.ndarray, hidden: np.ndarray, matrix: np.ndarray) -> bool:
+        """Whether the picture fits better across its width than if the camera had stood. On a
+        plain wall, the few corners are those of an unseen walker, of shadows and of noise."""
+        ours, misfits = cv2.blur(grey, (3, 3)), []  # or warping would win by smoothing noise
+        for own in (self._matrix, matrix):
+            errors = cv2.absdiff(ours, cv2.blur(_warped(self._anchor, own), (3, 3)))
+            errors = (np.minimum(errors, CHANGE) * (hidden == 0)).astype(np.float32)
+            misfits.append(cv2.resize(errors, (CELLS, CELLS), interpolation=cv2.INTER_AREA))
+        better, worse = (a < 0.85 * b - 0.1 for a, b in (misfits[::-1], misfits))
+        return bool(better.any(0).sum() >= MIN_COLUMNS and better.sum() > 2 * worse.sum())
 
     def _matches(self, grey: np.ndarray, taken: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Corners [N, 2] in this frame, and in the anchor."""
@@ -123,12 +121,6 @@ class CameraFollower:
         good = (found.ravel() > 0) & ((here >= 0) & (here < grey.shape[::-1])).all(1)
         good[good] = taken[tuple(here[good].astype(int).T[::-1])] == 0
         return here[good], there[good]
-
-
-def _is_spread(places: np.ndarray) -> bool:
-    if len(places) < MIN_CORNERS:
-        return False
-    return bool((np.ptp(np.percentile(places, [15, 85], axis=0), axis=0) >= MIN_SPREAD).all())
 
 
 def _fits(here: np.ndarray, there: np.ndarray) -> list[np.ndarray]:

@@ -1,5 +1,6 @@
 """Runs a study's detectors on cut-out, zoomed and turned views, and maps what they find back."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -49,12 +50,15 @@ class Found(NamedTuple):
     view: int
 
 
+type Finder = Callable[[Zoomed, list[np.ndarray], tuple[int, int]], list[Found]]
+
+
 class Looker:
     """Views are [3, 3] affine maps from a source's pixels into pictures of one width and height."""
 
     def __init__(self, pose: Detector, masks: Detector, hardware: Hardware, engines: Path) -> None:
-        self.segments = isinstance(masks, MaskModel)
-        model = masks if self.segments else pose
+        segments = isinstance(masks, MaskModel)
+        model = masks if segments else pose
         self.imgsz = model.imgsz if isinstance(model, Yolo) else 0
         self.min_score = model.min_score if isinstance(model, Yolo) else 0.0
 
@@ -67,11 +71,9 @@ class Looker:
             return resolve(own.driver)(own, hardware, engines)
 
         self._finder = finder
+        self.finders: list[Finder] = [self.masks, self.poses] if segments else [self.poses]
 
-    def find(self, source: Zoomed, views: list[np.ndarray], size: tuple[int, int]) -> list[Found]:
-        """By the segmentation if it is a network, and else by the pose model."""
-        if not self.segments:
-            return self.poses(source, views, size)
+    def masks(self, source: Zoomed, views: list[np.ndarray], size: tuple[int, int]) -> list[Found]:
         masks = self._finder(True, max(size))(_pictures(source, views, size), None)
         found = [(_mask_in_frame(mask, source, views[mask.frame]), mask) for mask in masks]
         return [Found(person, mask.score, mask.frame) for person, mask in found if person]
@@ -81,7 +83,7 @@ class Looker:
     ) -> Person:
         """With their joints, if the pose model sees them in that view."""
         person = found.person
-        for other in self.poses(source, [view], size) if self.segments else ():
+        for other in self.poses(source, [view], size) if person.joints is None else ():
             if (
                 other.score >= self.min_score
                 and overlap(person.box[None], other.person.box[None]) > 0.5
