@@ -1,16 +1,19 @@
 """The patches of a frame that differ from its scene, and those that are more than flicker."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from gaitprivacy.data.formats.masks import Mask
+from gaitprivacy.data.tracking import overlap
 from gaitprivacy.vision.canvas import Canvas
 from gaitprivacy.vision.cover import BOX_MARGIN, Cover, convex_cover
-from gaitprivacy.vision.people import Person, boxes_of, tracked, tracks_of
+from gaitprivacy.vision.people import EDGE_SECONDS, Person, boxes_of, tracked, tracks_of
 from gaitprivacy.vision.reel import Reel
-from gaitprivacy.vision.regions import moved_points, share_within
+from gaitprivacy.vision.regions import corners, moved_points
 
 # In pixels of the working size.
 MIN_WIDTH, MIN_LENGTH = 2, 6
@@ -72,25 +75,37 @@ def without_flicker(
 ) -> list[list[Person]]:
     """Each frame's blobs, in tracks. A `faint` one counts only if it walks steadily one way."""
     kept: list[list[Person]] = [[] for _ in times]
+    parts: list[list[Person]] = [[] for _ in times]
     for found in (faint, plain):
         for frames, track in tracks_of(tracked(found, times, by_mask=True), lambda _: True):
-            sides = np.diff(boxes_of(track).reshape(-1, 2, 2), axis=1)[:, 0]
-            way = np.array(
-                [
-                    moved_points(canvas.matrices[frame], own.box.reshape(2, 2)).mean(0)
-                    for frame, own in zip(frames, track, strict=True)
-                ]
-            )
+            boxes = boxes_of(track).reshape(-1, 2, 2)
+            sides, matrices = boxes[:, 1] - boxes[:, 0], [canvas.matrices[own] for own in frames]
+            way = np.mean(list(map(moved_points, matrices, boxes)), axis=1)
             travel = np.ptp(way, axis=0).max()
             travels = travel >= MIN_TRAVEL * sides.max()
+            is_large = sides.prod(1).max() >= SPECK_AREA * np.prod(reel.shape[:2])
+            stands = is_upright(*np.median(sides, axis=0) / reel.shrink)
             if found is faint:
                 is_steady = np.abs(way[-1] - way[0]).max() > 0.8 * travel
-                counts = travels and is_steady and len(track) >= max(5, 0.7 * np.ptp(frames))
+                counts = travels and is_steady and len(track) >= max(5, 0.6 * np.ptp(frames))
             else:
-                is_large = sides.prod(1).max() >= SPECK_AREA * np.prod(reel.shape[:2])
-                stands = is_upright(*np.median(sides, axis=0) / reel.shrink)
                 counts = is_large or (len(track) >= 3 and (travels or stands))
-            for frame, own in zip(frames, track, strict=True) if counts else ():
-                if not (share_within(own.box[None], boxes_of(kept[frame])) > 0.99).any():
+            shown = list(zip(frames, track, strict=True)) if counts else []
+            for frame, own in [*shown, *(_gaps(shown, times, reel) if stands else ())]:
+                if (overlap(own.box[None], boxes_of(kept[frame])) > 0.3).any():
+                    parts[frame].append(replace(own, doubt="part"))
+                else:
                     kept[frame].append(own)
-    return tracked(kept, times, by_mask=True)
+    return [a + b for a, b in zip(tracked(kept, times, by_mask=True), parts, strict=True)]
+
+
+def _gaps(
+    track: list[tuple[int, Person]], times: np.ndarray, reel: Reel
+) -> Iterator[tuple[int, Person]]:
+    """A walker who matches the scene for a moment is between where they were and will be."""
+    for (start, before), (stop, after) in pairwise(track):
+        if stop > start + 1 and times[stop] - times[start] <= EDGE_SECONDS:
+            points = np.vstack([corners(own.box) for own in (before, after)])
+            (rows, columns), pixels = convex_cover(points, 3 * reel.shrink, reel.shape)
+            between = replace(before, mask=Mask.pack(0, columns.start, rows.start, 0, pixels))
+            yield from ((frame, between) for frame in range(start + 1, stop))

@@ -129,7 +129,7 @@ class _Follower:
     def succeed(self, earlier: "_Follower", seconds: float) -> None:
         self.velocity, self.settled_at = earlier.velocity, earlier.settled_at
         self.settled = earlier.settled
-        self._arrive(earlier.box, seconds)
+        self._arrive(earlier.box, seconds, is_sure=True)
 
     def stays(self, now: _Moment) -> bool:
         in_front = now.boxes[overlap(self.left_at[None], now.boxes)[0] < 0.5]
@@ -156,7 +156,7 @@ class _Follower:
         found = self.template.find(now.frame, self.box, speed * now.seconds * self.sighting.height)
         if found:
             self.box, self.left_at, self.missing = found.box, found.box, 0
-            self._arrive(before, now.seconds)
+            self._arrive(before, now.seconds, is_sure=found.is_same)
         else:
             self.missing += now.seconds
         if found and found.is_same:  # as when the camera's way is a bit off
@@ -202,7 +202,7 @@ class _Follower:
         (rows, columns), pixels = convex_cover(points, margin, self.reel.shape)
         return Mask.pack(frame, columns.start, rows.start, 0, pixels) if pixels.any() else None
 
-    def _arrive(self, before: np.ndarray, seconds: float) -> None:
+    def _arrive(self, before: np.ndarray, seconds: float, is_sure: bool) -> None:
         """They have come from there. Speed is smoothed, since limbs make boxes breathe."""
         height = self.sighting.height
         step = _shift(before, self.box) / max(seconds, 1e-3)
@@ -210,7 +210,7 @@ class _Follower:
         known = step / 2 if self.velocity is None else self.velocity
         self.velocity = known + min(4 * seconds, 0.5) * (step - known)
         if np.hypot(*_shift(self.settled_at, self.box)) <= SETTLED_WITHIN * height:
-            self.settled += seconds
+            self.settled += seconds * is_sure
         else:
             self.settled_at, self.settled = self.box, 0
 

@@ -16,7 +16,7 @@ from gaitprivacy.vision.regions import window
 
 FAINT = 10  # levels; a place that differs by less is seen to be empty
 MAX_LEFT = 0.02  # of such a place; whatever differs more is covered as it moves
-UNSURE = ("guessed", "assumed")
+UNSURE = ("missed", "guessed", "assumed")
 
 
 def with_motion(changes: Changes, frames: range, times: np.ndarray) -> list[list[Person]]:

@@ -6,7 +6,7 @@ scores low there must be confirmed in a close-up, which is turned until they sta
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -89,6 +89,14 @@ def _has_parallax(step: Step) -> bool:
     return (step.moves and step.parallax > 0.15) or step.unrest > 0.1
 
 
+def _joined(person: Person, others: Iterable[Person]) -> Person:
+    """A pose with the other model's mask, which covers far less than the box of a tilted body."""
+    for other in others if person.mask is None else ():
+        if other.mask and overlap(person.box[None], other.box[None]) > 0.75:
+            return replace(other, joints=person.joints)
+    return person
+
+
 class _Search:
     """Of one frame."""
 
@@ -114,7 +122,8 @@ class _Search:
             if self._knows(person):
                 continue
             if score >= (SURE_TURNED if turn else SURE):
-                self._add(person)
+                others = (own.person for own, way, _ in candidates if way == turn)
+                self._add(_joined(person, others))
                 continue
             width, height = person.box[2:] - person.box[:2]
             tilts = ALL_WAYS if turn or (len(turns) > 1 and width > 0.6 * height) else UPRIGHT

@@ -8,6 +8,8 @@ import numpy as np
 from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.data.tracking import overlap
 from gaitprivacy.vision.background import difference
+from gaitprivacy.vision.cover import SOLID
+from gaitprivacy.vision.figure import draw_figure
 from gaitprivacy.vision.people import Person
 from gaitprivacy.vision.reel import Reel
 from gaitprivacy.vision.regions import paint_box
@@ -29,10 +31,14 @@ class Template:
         sides = np.maximum(person.box[2:] - person.box[:2], 1)
         self.size = (sides * min(SIDE / sides.max(), 1 / reel.shrink)).round().clip(3).astype(int)
         self.picture = self._patch(frame, person.box, 0)
-        self.body = np.ones(self.picture.shape[:2], bool)
+        own = np.zeros(self.picture.shape[:2], np.uint8)
         if person.mask and not person.doubt:
-            own = self._within(person.mask, person.box)
-            self.body = own if own.mean() > 0.1 else self.body
+            own[self._within(person.mask, person.box)] = 255
+        elif person.joints is not None:
+            pixel = self._pixel(person.box)
+            joints = (person.joints[:, :2] - person.box[:2]) / pixel
+            draw_figure(own, joints, person.height / pixel.mean(), SOLID)
+        self.body = own > 127 if own.mean() > 25 else np.ones(own.shape, bool)
 
     def is_same(self, frame: int, box: np.ndarray, in_front: np.ndarray) -> bool | None:
         """Whether the box looks as it did, but for the [N, 4] boxes in front. None if those, or

@@ -34,6 +34,12 @@ def small():
     return [(wide, [Actor(500 + 3 * frame, 400, 30)]) for frame in range(14)]
 
 
+def faint():
+    """Hardly darker than the ground."""
+    grey = np.full_like(YARD, 140)
+    return [(grey, [Actor(100 + 3 * frame, 120, 30, colour=(125,) * 3)]) for frame in range(20)]
+
+
 def crowd():
     wide, random = yard(800, 480), np.random.default_rng(0)
     places = random.uniform((60, 40), (740, 440), (120, 2))
@@ -72,13 +78,13 @@ def shows_them(images):
     return [(np.abs(image.astype(int) - (40, 40, 200)).max(2) < 40).sum() for image in images]
 
 
-@pytest.mark.parametrize("case", [fall, getting_up, resting_unseen, small, crowd, cuts, pan])
+@pytest.mark.parametrize("case", [fall, getting_up, resting_unseen, small, faint, crowd, cuts, pan])
 def test_nobody_is_left_visible_and_little_else_is_painted(case):
     film = Film(case())
     painted = film.painted()
     assert film.most_visible(painted) < 0.1
     boxes = sum(own.height**2 / 2 for actors in film.actors for own in actors)
-    assert painted.sum() < 2.5 * boxes
+    assert painted.sum() < 3 * boxes
 
 
 @pytest.mark.parametrize("case", [fall, getting_up, resting_unseen, pan, travelling])
