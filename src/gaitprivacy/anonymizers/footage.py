@@ -18,10 +18,13 @@ from gaitprivacy.study.settings.anonymizers import Anonymizer
 from gaitprivacy.vision.chunks import Chunk, chunks
 from gaitprivacy.vision.cover import GREY, Region, cover, covered
 from gaitprivacy.vision.erasing import Eraser
+from gaitprivacy.vision.figure import NEUTRAL, draw_figure
 from gaitprivacy.vision.people import Person, Sightings
+from gaitprivacy.vision.stand_ins import posed_people
 
 Paint = Callable[[np.ndarray, list[Person]], tuple[np.ndarray, np.ndarray]]
 MIN_PAINTED = 0.2  # of the region around a person; with less, the method missed them
+STAND_IN = NEUTRAL.solid(GREY)
 NOBODY = "the detectors found nobody in the whole video"
 REASONS = {
     "guessed": "someone was lost from sight, and was covered where they were heading",
@@ -84,19 +87,24 @@ class Footage:
     def inpaint(self, paint: Paint, fail_closed: bool) -> Iterator[np.ndarray]:
         """The frames from `paint(image, people)`, which also returns the pixels that it replaced.
 
-        With `fail_closed`, all that it leaves of anyone is erased.
+        With `fail_closed`, all that it leaves of anyone is erased, and whoever it passes over is
+        drawn as a grey figure.
         """
         for chunk, frame, image in self._frames("body" if fail_closed else "none"):
-            if frame == chunk.own.start:
-                eraser = Eraser(chunk)
+            if fail_closed and frame == chunk.own.start:
+                erase, posed = Eraser(chunk), posed_people(chunk.people, chunk.times)
             people = chunk.people[frame]
             result, replaced = paint(image, [person for person in people if not person.doubt])
             if fail_closed:
-                left = (covered(people, "body", image.shape) > 0) & (replaced == 0)
-                if left.any():
-                    result = cv2.copyTo(eraser(frame, image), left.view(np.uint8), result.copy())
                 missed = (_is_missed(person, result, replaced) for person in people)
                 self.counts["erased_frames"] += any(missed)
+                left = (covered(people, "body", image.shape) > 0) & (replaced == 0)
+                if left.any():
+                    empty = erase(frame, image)
+                    for person in posed[frame]:
+                        if person.joints is not None and _share(person, replaced) < MIN_PAINTED:
+                            draw_figure(empty, person.joints[:, :2], person.height, STAND_IN)
+                    result = cv2.copyTo(empty, left.view(np.uint8), result.copy())
             yield result
 
     def _frames(self, region: Region) -> Iterator[tuple[Chunk, int, np.ndarray]]:
@@ -123,6 +131,13 @@ class Footage:
 
 
 def _is_missed(person: Person, result: np.ndarray, replaced: np.ndarray) -> bool:
+    return not person.doubt and _share(person, replaced, result) < MIN_PAINTED
+
+
+def _share(person: Person, replaced: np.ndarray, result: np.ndarray | None = None) -> float:
+    """Of the region around them that was replaced; with a `result`, by more than grey."""
     window, pixels = cover(person, "body", replaced.shape)
-    painted = (replaced[window] > 0) & (result[window] != GREY).any(2)
-    return not person.doubt and painted[pixels > 0].sum() < MIN_PAINTED * pixels.sum()
+    painted = replaced[window] > 0
+    if result is not None:
+        painted &= (result[window] != GREY).any(2)
+    return float(painted[pixels > 0].mean()) if pixels.any() else 1

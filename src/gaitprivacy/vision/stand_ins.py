@@ -25,6 +25,15 @@ def people_tracks(
             yield frames, track
 
 
+def posed_people(people: list[list[Person]], times: np.ndarray) -> list[list[Person]]:
+    """Each frame's people, all with joints."""
+    posed: list[list[Person]] = [[] for _ in times]
+    for frames, track in people_tracks(people, times):
+        for frame, person in zip(frames, with_joints(track, times[frames]), strict=True):
+            posed[frame].append(person)
+    return posed
+
+
 def with_joints(track: list[Person], times: np.ndarray) -> list[Person]:
     """Between poses, joints keep their place in the box. Far from any, the figure is stiff."""
     rows = [row for row, own in enumerate(track) if own.joints is not None and not own.doubt]

@@ -1,12 +1,15 @@
 """Falls, crowds, cuts and moving cameras, with a detector that misses people in them."""
 
 from dataclasses import replace
+from typing import Literal
 
 import cv2
 import numpy as np
 import pytest
 
+from gaitprivacy.anonymizers.base import apply
 from gaitprivacy.anonymizers.footage import NOBODY
+from gaitprivacy.study.settings.anonymizers import SilhouetteAnonymizer
 from gaitprivacy.vision import chunks
 from helpers.yard import Actor, Film, yard
 
@@ -115,6 +118,25 @@ def test_a_walker_whom_only_motion_finds_is_drawn_again():
     erased = [image for _, _, image in film.footage().erased()]
     for drawn, empty, true in zip(film.anonymized(method="avatar"), erased, film.true, strict=True):
         assert (drawn != empty).any(2)[true > 0].mean() > 0.2
+
+
+def test_whom_a_generator_passes_over_is_drawn_in_grey():
+    film = Film(fall(30))
+    images = film.footage().inpaint(lambda image, _: (image, np.zeros(image.shape[:2], bool)), True)
+    for image, true in zip(images, film.true, strict=True):
+        assert shows_them([image])[0] < 10
+        assert (image == 128).all(2)[true > 0].any()
+
+
+class Keep(SilhouetteAnonymizer):
+    code = "helpers.methods:threshold"
+    method: Literal["keep"] = "keep"
+
+
+def test_someone_without_a_silhouette_is_drawn_as_one():
+    film = Film(cuts())
+    for image, true in zip(apply(Keep(), "video", film.footage()), film.true, strict=True):
+        assert (image == 30).all(2)[true > 0].mean() > 0.2
 
 
 def test_under_a_pan_the_erased_patch_is_the_yard_and_does_not_follow_the_stride():
