@@ -116,7 +116,7 @@ def _with_tracks(
         own.sort(key=lambda person: (order.index(person.doubt), person.is_scanned))
         shares = overlap(boxes_of(own), boxes_of(own))
         rows: list[int] = []
-        parts.append([person for person in found if person.doubt == "part"])
+        parts.append([replace(person, track=-1) for person in found if person.doubt == "part"])
         for row, person in enumerate(own):
             is_plain = not person.doubt and not person.is_scanned
             if is_plain or shares[row, rows].max(initial=0) < SAME_PERSON:

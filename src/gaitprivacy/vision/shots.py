@@ -93,9 +93,9 @@ class CameraFollower:
                 costs = [np.minimum(errors(own), INLIER).mean() for own in (matrix, best)]
                 is_sane = travel(matrix, grey.shape) < 0.5
                 best = matrix if is_sane and costs[0] < 0.85 * costs[1] else best
-        if best is not before and not self._explains(grey, hidden, best):
-            best = before
         agrees = errors(best) < INLIER
+        if best is not before and not self._explains(grey, hidden, best):
+            best = before  # the anchor stays, so a slow drift adds up until it is plain
         return best, agrees.sum() / len(self._corners), 1 - agrees.mean()
 
     def _explains(self, grey: np.ndarray, hidden: np.ndarray, matrix: np.ndarray) -> bool:

@@ -9,8 +9,9 @@ import numpy as np
 from gaitprivacy.core.skeleton import STANDING
 from gaitprivacy.vision.people import EDGE_SECONDS, Person, boxes_of, tracks_of
 
-# What moves unrecognized is taken for a person if it is this upright for this long.
-MIN_UPRIGHT, MIN_SECONDS = 1.2, 0.3
+# What moves unrecognized is taken for a person if it is this upright for this long, and goes this
+# many of its heights.
+MIN_UPRIGHT, MIN_SECONDS, MIN_TRAVEL = 1.2, 0.3, 0.5
 MIN_LYING = 1.5  # length over width; someone half hidden is merely squat
 
 
@@ -21,6 +22,8 @@ def people_tracks(
     for frames, track in tracks_of(people, lambda person: person.doubt != "part"):
         width, height = np.median(_sides(track), axis=0)
         walks = height >= MIN_UPRIGHT * width and np.ptp(times[frames]) >= MIN_SECONDS
+        boxes = boxes_of(track)
+        walks &= np.ptp(boxes[:, :2] + boxes[:, 2:], axis=0).max() / 2 >= MIN_TRAVEL * height
         if walks or track[0].doubt != "moving":
             yield frames, track
 

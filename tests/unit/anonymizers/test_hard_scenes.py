@@ -11,6 +11,7 @@ from gaitprivacy.anonymizers.base import apply
 from gaitprivacy.anonymizers.footage import NOBODY
 from gaitprivacy.study.settings.anonymizers import SilhouetteAnonymizer
 from gaitprivacy.vision import chunks
+from gaitprivacy.vision.stand_ins import people_tracks
 from helpers.yard import Actor, Film, yard
 
 YARD = yard()
@@ -97,10 +98,11 @@ def test_erasing_pastes_nobody_back(case):
     assert max(shows_them(image for _, _, image in film.footage().erased())) == 0
 
 
-def test_someone_who_fell_stays_covered_from_chunk_to_chunk(monkeypatch):
+@pytest.mark.parametrize("helpers", [[], [Actor(262, 120, 90, is_seen=True)]])
+def test_someone_who_fell_stays_covered_from_chunk_to_chunk(monkeypatch, helpers):
     monkeypatch.setattr(chunks, "FRAMES", 40)
     monkeypatch.setattr(chunks, "CONTEXT", 5)
-    film = Film(fall(150))
+    film = Film((empty, actors + helpers) for empty, actors in fall(100))
     assert film.most_visible(film.painted()) < 0.1
 
 
@@ -124,7 +126,7 @@ def test_whom_a_generator_passes_over_is_drawn_in_grey():
     film = Film(fall(30))
     images = film.footage().inpaint(lambda image, _: (image, np.zeros(image.shape[:2], bool)), True)
     for image, true in zip(images, film.true, strict=True):
-        assert shows_them([image])[0] < 10
+        assert shows_them([image])[0] < 0.02 * (true > 0).sum()
         assert (image == 128).all(2)[true > 0].any()
 
 
@@ -137,6 +139,15 @@ def test_someone_without_a_silhouette_is_drawn_as_one():
     film = Film(cuts())
     for image, true in zip(apply(Keep(), "video", film.footage()), film.true, strict=True):
         assert (image == 30).all(2)[true > 0].mean() > 0.2
+
+
+def test_a_shadow_on_the_wall_is_covered_and_is_nobody():
+    walk = [Actor(100 + 6 * frame, 120, 90, is_seen=True) for frame in range(25)]
+    shadows = [Actor(own.x - 42, 120, 80, colour=(60, 60, 60)) for own in walk]
+    film = Film((YARD, pair) for pair in zip(shadows, walk, strict=True))
+    assert film.most_visible(film.painted()) < 0.1
+    (chunk,) = film.footage().chunks
+    assert len(list(people_tracks(chunk.people, chunk.times))) == 1
 
 
 def test_under_a_pan_the_erased_patch_is_the_yard_and_does_not_follow_the_stride():
