@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from huggingface_hub import model_info, snapshot_download
+from huggingface_hub import constants, model_info, snapshot_download
 from safetensors import SafetensorError, safe_open
 
 from gaitprivacy.core.errors import AuditError
@@ -14,6 +14,7 @@ from gaitprivacy.study.weights.priors import missing_parts
 
 # Repositories hold the same weights again as pickles and in half precision.
 FILES = ["*/*.json", "tokenizer/*", "*model.safetensors", "*model-0*.safetensors", "README.md"]
+DAY = 86_400  # seconds
 
 
 def fetch_prior(target: Path) -> None:
@@ -44,6 +45,8 @@ def fetch_backbone(target: Path) -> None:
 
 def _snapshot(folder: Path, files: list[str], kind: str, setting: str) -> str:
     name = f"{folder.parent.name}/{folder.name}"
+    # Mirrors set it to years, to mean no limit, and that overflows the wait for a connection.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, DAY)
     try:
         # Without a network, the download alone would pass off a half-filled folder as whole.
         snapshot_download(
