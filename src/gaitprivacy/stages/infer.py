@@ -167,7 +167,7 @@ def _accuracy(answers: np.ndarray, truth: np.ndarray, people: np.ndarray, classe
     for label in set(truth):
         weights[truth == label] /= weights[truth == label].sum() * len(set(truth))
     accuracy = weights @ (answers == truth)
-    low, high = interval(float(accuracy), 1 / (np.bincount(people, weights) ** 2).sum())
+    low, high = interval(float(accuracy), np.array(1 / (np.bincount(people, weights) ** 2).sum()))
     return {
         "value": float(accuracy),
         "low": float(low),
