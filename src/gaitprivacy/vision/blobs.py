@@ -20,7 +20,7 @@ MIN_WIDTH, MIN_LENGTH = 2, 6
 MAX_MARGIN = 8
 MAX_BLOBS = 400  # in a frame; more are joined until they are no more
 SPECK_AREA = 0.0005  # of the picture; anything smaller must look or move like someone
-MIN_UPRIGHT = 1.5  # height over width
+MIN_UPRIGHT = 1.25  # height over width
 MIN_TRAVEL = 0.4  # of its own size
 _GAP = np.ones((7, 3), np.uint8)
 
@@ -89,7 +89,7 @@ def without_flicker(
                 is_steady = np.abs(way[-1] - way[0]).max() > 0.8 * travel
                 counts = travels and is_steady and len(track) >= max(5, 0.6 * np.ptp(frames))
             else:
-                counts = is_large or (len(track) >= 3 and (travels or stands))
+                counts = is_large or stands or (travels and len(track) >= 3)
             shown = list(zip(frames, track, strict=True)) if counts else []
             for frame, own in [*shown, *(_gaps(shown, times, reel) if stands else ())]:
                 if (overlap(own.box[None], boxes_of(kept[frame])) > 0.3).any():

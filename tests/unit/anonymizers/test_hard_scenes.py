@@ -38,6 +38,14 @@ def small():
     return [(wide, [Actor(500 + 3 * frame, 400, 30)]) for frame in range(14)]
 
 
+def small_and_last():
+    """Seen, and then plain to see but for two frames too unlike themselves to be followed."""
+    wide = yard(1280, 720)
+    for frame in range(16):
+        colour = (40, 40, 200) if frame < 14 else (20, 20, 20)
+        yield wide, [Actor(500 + 3 * frame + 60 * (frame >= 14), 400, 24, 0, frame < 14, colour)]
+
+
 def faint():
     """Hardly darker than the ground."""
     grey = np.full_like(YARD, 140)
@@ -82,7 +90,9 @@ def shows_them(images):
     return [(np.abs(image.astype(int) - (40, 40, 200)).max(2) < 40).sum() for image in images]
 
 
-@pytest.mark.parametrize("case", [fall, getting_up, resting_unseen, small, faint, crowd, cuts, pan])
+@pytest.mark.parametrize(
+    "case", [fall, getting_up, resting_unseen, small, small_and_last, faint, crowd, cuts, pan]
+)
 def test_nobody_is_left_visible_and_little_else_is_painted(case):
     film = Film(case())
     painted = film.painted()
