@@ -61,8 +61,8 @@ def encode(
     with av.open(str(path), "w", container_options=options or {}) as container:
         quality = {"crf": "10", "g": "12"} if codec == "libx264" else {}
         stream = container.add_stream(codec, rate=fps, options=quality)
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else pixels
+        stream.cctx.height, stream.cctx.width = images[0].shape[:2]
+        stream.cctx.pix_fmt = "yuvj420p" if codec == "mjpeg" else pixels
         if rotation:
             stream.set_display_rotation(rotation)
         for index, image in enumerate(images):

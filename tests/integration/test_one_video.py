@@ -42,7 +42,7 @@ def phone_video():
             container.add_stream("libx264", rate=25),
             container.add_stream("aac", rate=8000),
         )
-        video.height, video.width = 48, 64
+        video.cctx.height, video.cctx.width = 48, 64
         for stamp, image in zip(STAMPS, numbered_frames(len(STAMPS)), strict=True):
             frame = av.VideoFrame.from_ndarray(image, format="bgr24")
             frame.pts, frame.time_base = stamp, Fraction(1, 25)

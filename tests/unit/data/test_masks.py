@@ -64,8 +64,8 @@ def video(images, codec="ffv1", pixels=None, name="clip.mkv"):
     layout += "16le" if images.dtype == np.uint16 else ""
     with av.open(name, "w") as container:
         stream = container.add_stream(codec, rate=30)
-        stream.height, stream.width = images.shape[1:3]
-        stream.pix_fmt = pixels or layout.replace("bgr24", "bgr0")
+        stream.cctx.height, stream.cctx.width = images.shape[1:3]
+        stream.cctx.pix_fmt = pixels or layout.replace("bgr24", "bgr0")
         for image in images:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, layout)))
         container.mux(stream.encode())

@@ -72,7 +72,7 @@ def test_clips_are_batched_and_the_original_model_is_shared(first):
     assert first.jobs == {
         **{"poses": 3 * 3, "detect": 3, "anonymize": 2 * 3, "expose": 2 * 3, "pair": 2},
         **{"contact": 2, "train": 2 * MODELS, "evaluate": 2 * MODELS, "judge": 2},
-        **{"look": 3 * 3, "check": 1, "search": 3, "tabulate": 4, "report": 1},
+        **{"look": 3 * 3, "check": 1, "scan": 3, "search": 3, "tabulate": 4, "report": 1},
     }
 
 
@@ -113,7 +113,7 @@ def test_a_new_anonymizer():
 
 def only_clip(work, clip):
     per_clip = [path for path in work.files if path.endswith((".parquet", ".mp4"))]
-    assert len(per_clip) == 7  # poses in three domains, masks, the harder search, two videos
+    assert len(per_clip) == 8  # poses in three domains, masks, two harder searches, two videos
     assert all(clip in path for path in per_clip)
 
 

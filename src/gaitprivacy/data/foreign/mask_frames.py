@@ -132,7 +132,8 @@ def _video(source: Source) -> MaskFrames:
 
 def _beyond_colour(stream: VideoStream) -> str:
     """The pixel format that keeps what 8-bit colour would lose, if anything."""
-    parts = stream.format.components if stream.format else ()
+    pixels = stream.codec_context.format
+    parts = pixels.components if pixels else ()
     is_webm_alpha = {key.lower(): value for key, value in stream.metadata.items()}.get("alpha_mode")
     if is_webm_alpha == "1" or any(part.is_alpha for part in parts):
         return "bgra"
