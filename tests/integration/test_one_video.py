@@ -30,7 +30,7 @@ def _private_cache(here, monkeypatch):
 
 
 def anonymize(source, target, method, study=None, force=False):
-    return api.anonymize(source, target, method, study=study, force=force)
+    return api.anonymize(source, target, method, study=study, force=force, check=False)
 
 
 @pytest.fixture
@@ -93,7 +93,7 @@ def test_a_simulated_study_anonymizes_its_own_videos_and_no_other(phone_video):
     with pytest.raises(AuditError, match="only simulated walkers"):
         anonymize(phone_video, "out.mp4", "mask-out", "study.yaml")
     shutil.copy(f"results/recordings/{CLIP}.mp4", "walk.mp4")
-    anonymize("walk.mp4", "out.mp4", "mask-out", "study.yaml")
+    assert api.anonymize("walk.mp4", "out.mp4", "mask-out", study="study.yaml").verification
     masks = read_masks(f"results/truth/masks/{CLIP}.parquet")
     for image, mask in zip(Video(Source("out.mp4")), masks, strict=True):
         left, top, right, bottom = mask.box
@@ -107,6 +107,7 @@ def test_a_second_run_to_the_same_output_is_refused(phone_video, spelling):
     Path("link.mp4").symlink_to("release/out.mp4")
     os.mkfifo("held.yaml")  # the first run waits for its study, past its check of the output
     command = [sys.executable, "-m", "gaitprivacy", "anonymize", phone_video, "--method", "none"]
+    command.append("--no-check")
     with subprocess.Popen([*command, "release/out.mp4", "--study", "held.yaml"]) as first:
         with Path("held.yaml").open("w") as study:
             second = subprocess.run([*command, spelling, "--force"], capture_output=True, text=True)

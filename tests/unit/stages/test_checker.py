@@ -13,14 +13,13 @@ from gaitprivacy.stages.expose import checker
 from gaitprivacy.stages.expose.checker import Cast, check
 from gaitprivacy.stages.expose.registration import Greys, register
 from gaitprivacy.stages.expose.search import Searcher
-from gaitprivacy.study.settings.detectors import BackgroundSubtraction, MaskModel
+from gaitprivacy.study.settings.detectors import MaskModel
 from helpers.scene import FRAMES
 
 pytestmark = pytest.mark.usefixtures("here")
 
 ALL = np.arange(FRAMES)
 MISSED = [9, 10, 21, 22, 23, 33]
-MOTION_ALONE = BackgroundSubtraction(method="background")
 
 
 def saved(images, name="out.mp4", fps=30):
@@ -118,7 +117,7 @@ def test_finding_nobody_is_no_all_clear(scene):
 
 def test_a_walker_whom_no_detector_sees_is_found_by_their_motion(scene):
     unseen = nobody(scene.video).detected
-    cast = Cast(unseen, Searcher(MOTION_ALONE, Hardware(), Path())(scene.video, unseen))
+    cast = Cast(unseen, Searcher([], Hardware(), Path())(scene.video, unseen))
     exposed, _, _ = flagged_frames(findings(scene.video, saved(scene.images), cast), ())
     assert len(exposed) >= 0.95 * FRAMES
     assert not findings(scene.video, saved(scene.anonymized(method="mask-out")), cast)
@@ -130,7 +129,7 @@ def test_someone_who_lies_still_is_found(shared, turns, tmp_path_factory):
     video = saved([np.rot90(image, turns)] * 4)
     model = MaskModel(weights=str(shared / "weights/yolo11n-seg.pt"), imgsz=320)
     engines = tmp_path_factory.getbasetemp() / "engines"
-    masks = Searcher(model, Hardware(), engines)(video, nobody(video).detected)
+    masks = [own.mask for own in Searcher([model], Hardware(), engines)(video, [[]] * 4)]
     assert [mask.frame for mask in masks] == [0, 1, 2, 3]
     left, top, right, bottom = masks[0].box
     blue, _, red = np.rot90(image, turns)[top:bottom, left:right][masks[0].pixels() > 0].T
