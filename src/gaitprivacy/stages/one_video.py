@@ -14,6 +14,7 @@ from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.source import Source
 from gaitprivacy.data.video.reader import Video
 from gaitprivacy.data.video.writer import CONTAINERS, write_video
+from gaitprivacy.stages.expose.cast import Spool
 from gaitprivacy.stages.standalone import fetch_models, is_simulated, reserved
 from gaitprivacy.stages.verify.evidence import Evidence, Verification
 from gaitprivacy.stages.verify.review import Span, spans
@@ -26,7 +27,7 @@ from gaitprivacy.study.seeds import expand_seeds
 from gaitprivacy.study.settings.anonymizers import Anonymizer
 from gaitprivacy.study.sweeps import expand_sweeps
 from gaitprivacy.vision.detectors import sightings, with_harder_search
-from gaitprivacy.vision.people import Person, Sightings
+from gaitprivacy.vision.people import Sightings
 
 
 class Anonymized(dict[str, int]):
@@ -65,13 +66,13 @@ def _anonymize(
     if check:  # whatever keeps it from running is told before the work, and not after it
         checker, dismissed = Checker(settings, method.judged_region, mirror), evidence.dismissed()
         evidence.make_folder()
-    seen: list[list[Person]] = []
+    seen = Spool()
 
     def noted() -> Sightings:
         """The check takes what the plain detectors saw, and nothing that the method adds."""
         for image, people in sightings(video, settings, hardware):
             if check:
-                seen.append(list(people))
+                seen.append(people)
             yield image, people
 
     found = partial(with_harder_search, noted(), video, settings, hardware)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def run(task: SearchTask, hardware: Hardware) -> None:
-    search = Searcher(task.detectors, hardware, Path(layout.ENGINES))
+    search = Searcher(task.pose, task.detectors, hardware, Path(layout.ENGINES))
     for clip, output in stale_clips(task.work, "people whom the detectors missed"):
         poses, masks = read_poses(layout.poses(ORIGINAL, clip)), read_masks(layout.masks(clip))
         found = search(Video(task.domain.source(clip)), merge_detections(poses, masks))

@@ -10,7 +10,8 @@ from gaitprivacy.data.formats.exposure import flagged_frames
 from gaitprivacy.data.video.reader import Video
 from gaitprivacy.data.video.writer import write_video
 from gaitprivacy.stages.expose import checker
-from gaitprivacy.stages.expose.checker import Cast, check
+from gaitprivacy.stages.expose.cast import Cast
+from gaitprivacy.stages.expose.checker import check
 from gaitprivacy.stages.expose.registration import Greys, register
 from gaitprivacy.stages.expose.search import Searcher
 from gaitprivacy.study.settings.detectors import MaskModel
@@ -117,7 +118,7 @@ def test_finding_nobody_is_no_all_clear(scene):
 
 def test_a_walker_whom_no_detector_sees_is_found_by_their_motion(scene):
     unseen = nobody(scene.video).detected
-    cast = Cast(unseen, Searcher([], Hardware(), Path())(scene.video, unseen))
+    cast = Cast(unseen, Searcher(None, [], Hardware(), Path())(scene.video, unseen))
     exposed, _, _ = flagged_frames(findings(scene.video, saved(scene.images), cast), ())
     assert len(exposed) >= 0.95 * FRAMES
     assert not findings(scene.video, saved(scene.anonymized(method="mask-out")), cast)
@@ -129,7 +130,7 @@ def test_someone_who_lies_still_is_found(shared, turns, tmp_path_factory):
     video = saved([np.rot90(image, turns)] * 4)
     model = MaskModel(weights=str(shared / "weights/yolo11n-seg.pt"), imgsz=320)
     engines = tmp_path_factory.getbasetemp() / "engines"
-    masks = [own.mask for own in Searcher([model], Hardware(), engines)(video, [[]] * 4)]
+    masks = [own.mask for own in Searcher(None, [model], Hardware(), engines)(video, [[]] * 4)]
     assert [mask.frame for mask in masks] == [0, 1, 2, 3]
     left, top, right, bottom = masks[0].box
     blue, _, red = np.rot90(image, turns)[top:bottom, left:right][masks[0].pixels() > 0].T

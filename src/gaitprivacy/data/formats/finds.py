@@ -1,4 +1,4 @@
-"""Files of those whom only the check's own search finds: mask files with a column `kind`."""
+"""Files of those whom only the check's own search finds: mask files with two more columns."""
 
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -17,13 +17,16 @@ Kind = Literal["upright", "turned", "walker", "mover"]
 class Find(NamedTuple):
     mask: Mask
     kind: Kind
+    head: tuple[float, ...] | None = None  # x and y from the mask's corner, and a radius
 
 
 def write_finds(path: Path, finds: list[Find], video: VideoInfo) -> None:
     kinds = pa.array([own.kind for own in finds], pa.string())
-    write_masks(path, [own.mask for own in finds], video, kind=kinds)
+    heads = pa.array([own.head for own in finds], pa.list_(pa.float32()))
+    write_masks(path, [own.mask for own in finds], video, kind=kinds, head=heads)
 
 
 def read_finds(path: str) -> list[Find]:
-    kinds = read_clip_table(path, FORMAT_VERSION, "kind")[0]["kind"].to_pylist()
-    return list(map(Find, read_masks(path), kinds))
+    table = read_clip_table(path, FORMAT_VERSION, "kind")[0]
+    heads = (own and tuple(own) for own in table["head"].to_pylist())
+    return list(map(Find, read_masks(path), table["kind"].to_pylist(), heads))

@@ -3,7 +3,6 @@
 import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache, partial, reduce
 from itertools import compress
 from typing import NamedTuple
@@ -13,16 +12,17 @@ import numpy as np
 
 from gaitprivacy.core.keys import digest
 from gaitprivacy.data.formats.exposure import Finding
-from gaitprivacy.data.formats.finds import Find, Kind
+from gaitprivacy.data.formats.finds import Kind
 from gaitprivacy.data.tracking import groups, overlap, track
 from gaitprivacy.data.video.reader import frame_interval
+from gaitprivacy.stages.expose.cast import Cast
 from gaitprivacy.stages.expose.comparison import compare
 from gaitprivacy.stages.expose.doubles import is_double
+from gaitprivacy.stages.expose.faces import faced
 from gaitprivacy.stages.expose.patches import Overlay, Region
 from gaitprivacy.stages.expose.placement import Placement, moved_mask
 from gaitprivacy.stages.expose.registration import Greys, Registration, fits
-from gaitprivacy.stages.expose.search import as_person
-from gaitprivacy.vision.people import Person
+from gaitprivacy.vision.people import Person, boxes_of
 from gaitprivacy.vision.regions import window
 
 # Why a frame is exposed,
@@ -44,21 +44,6 @@ UNSEEN_SECONDS = 0.2
 DOUBLE_SHARE = 0.25  # of a track's frames within a second
 BLANK = 3  # levels between the darkest and the lightest pixel
 SURE_MASK = 0.5  # the score from which a mask alone is a stranger
-
-
-@dataclass(frozen=True)
-class Cast:
-    """Everyone in each frame of a video."""
-
-    detected: list[list[Person]]  # by the study's detectors
-    sought: list[Find]  # by the harder search
-
-    def frames(self) -> list[list[tuple[Person, Kind]]]:
-        people: list[list[tuple[Person, Kind]]]
-        people = [[(person, "upright") for person in own] for own in self.detected]
-        for mask, kind in self.sought:
-            people[mask.frame].append((as_person(mask), kind))
-        return people
 
 
 class _Flag(NamedTuple):
@@ -117,9 +102,11 @@ class _Judge:
         self.is_exact, self.region = registration is None, region
         self.registration = registration or Registration.in_place(original)
         self.placement = self.registration.placement
-        self.before, self.after = (cast.frames() for cast in casts)
+        self.before, self.after = casts
         self.reach = round(UNSEEN_SECONDS / frame_interval(original.times))
-        self.has_people = any(kind != "mover" for own in self.before for _, kind in own)
+        self.has_people = any(
+            kind != "mover" for own in range(len(self.before)) for _, kind in self.before[own]
+        )
         self.stated, self.found = _Reader(original), _Reader(original)
         # Colours are decoded only as far as someone seems to show.
         self.colours = _Reader(original.video), _Reader(original.video), _Reader(release.video)
@@ -177,9 +164,11 @@ class _Judge:
         for moment, overlay in overlays.items():
             ours = [person for person, _ in self.before[moment]]
             others = [own for own in theirs if not _touches(own[0].box, ours, 0.7)]
-            for person, kind in (*self.before[moment], *others):
-                if self.region == "face" and _is_limb(person, ours):
-                    continue
+            people = [*self.before[moment], *others]
+            if self.region == "face":
+                nearby = self.before.around(moment, 3 * self.reach)
+                people = list(faced(people, nearby, overlay.original.shape))
+            for person, kind in people:
                 outcome = compare(overlay, person, kind, self.region)
                 if outcome == "shows" and kind != "mover":
                     yield person, MOVES if kind == "walker" else SHOWS, moment
@@ -192,14 +181,16 @@ class _Judge:
         if person.joints is None and not (person.mask and person.mask.score >= SURE_MASK):
             return ""
         # Detectors miss people for a moment, and as they enter or leave.
-        nearby = self.before[max(moment - self.reach, 0) : moment + self.reach + 1]
-        if not _touches(person.box, [own for people in nearby for own, _ in people], 0.05):
+        if not _touches(person.box, list(self.before.around(moment, self.reach)), 0.05):
             return STRANGER
         for own, kind in self.before[moment]:
-            if _touches(own.box, [person], 0.05) and is_double(overlay, own, person, self.region):
+            if (
+                _touches(own.box, [person], 0.05)
+                and is_double(overlay, own, person, self.region)
                 # A body that stayed as it was, under a new face, is of this very take.
-                if self.region == "body" or compare(overlay, own, kind, "body") != "shows":
-                    return DOUBLE
+                and (self.region == "body" or compare(overlay, own, kind, "body") != "shows")
+            ):
+                return DOUBLE
         return STAND_IN
 
     def _moments(self, frame: int) -> dict[int, np.ndarray]:
@@ -231,37 +222,21 @@ class _Judge:
 
 
 def _touches(box: np.ndarray, people: list[Person], least: float) -> bool:
-    boxes = np.reshape([person.box for person in people], (-1, 4))
-    return bool((overlap(box[None], boxes) >= least).any())
-
-
-def _is_limb(person: Person, people: list[Person]) -> bool:
-    """An arm or a pair of legs may be found by itself, and has no face."""
-    if person.joints is not None or person.mask is None:
-        return False
-    left, top, right, bottom = person.mask.box
-    for other in people:
-        if (
-            other.height > 1.2 * person.height
-            and other.mask
-            and _touches(person.box, [other], 0.01)
-        ):
-            back = np.array(
-                [[1, 0, other.mask.box[0] - left], [0, 1, other.mask.box[1] - top]], float
-            )
-            theirs = cv2.warpAffine(other.mask.pixels(), back, (right - left, bottom - top))
-            if theirs[person.mask.pixels() > 0].mean() > 0.6:
-                return True
-    return False
+    return bool((overlap(box[None], boxes_of(people)) >= least).any())
 
 
 def _laid_over(person: Person, placement: Placement) -> Person:
     """Someone found in the release, in the original's pixels."""
     back = np.linalg.inv(placement.matrix)
     box, height = placement.to_original(person.box), person.height / placement.scale
-    joints = None if person.joints is None else person.joints[:, :2] @ back[:2, :2].T + back[:2, 2]
+    joints = person.joints
+    if joints is not None:
+        joints = np.column_stack([joints[:, :2] @ back[:2, :2].T + back[:2, 2], joints[:, 2]])
     mask = person.mask and moved_mask(back, person.mask, placement.original[::-1])
-    return Person(box, height, joints, mask)
+    head = person.head
+    if head is not None:
+        head = np.r_[back[:2] @ [*head[:2], 1], head[2] / placement.scale]
+    return Person(box, height, joints, mask, head=head)
 
 
 def _settled(flags: list[_Flag], times: np.ndarray) -> list[_Flag]:

@@ -89,13 +89,12 @@ class _Pairing:
         return self._roughly(parts, len(parts) // 2 + 1)
 
     def face(self, kind: Kind) -> Outcome:
-        if self.person.joints is not None:
+        if self.person.head is not None:
             return self._roughly(self._parts(1), 1)
-        parts = self._parts(HEADS)
-        if kind in ("upright", "walker") and self._is_tall and self._shows(parts[:1], CLOSE):
+        parts, is_upright = self._parts(HEADS), kind in ("upright", "walker") and self._is_tall
+        if is_upright and self._shows(parts[:1], CLOSE):
             return "shows"
         outcome = self._roughly(parts, len(parts))
-        is_upright = kind in ("upright", "walker") and self._is_tall
         ends = parts[:1], parts[-1:]
         if outcome != "shows" and not is_upright and any(self._shows(end, CLOSE) for end in ends):
             return "headless"
@@ -133,8 +132,8 @@ class _Pairing:
         if self.overlay.is_exact:
             return "hidden"
         width = max(BLURS[0] * self.patch.height, 0.7)
-        coarse = (Layers.of(own, width) for own in (self.original, self.release))
-        alike = likeness(*coarse, self.inside)
+        ours, theirs = (Layers.of(own, width) for own in (self.original, self.release))
+        alike = likeness(ours, theirs, self.inside)
         is_lost = alike.reaches(SOFT) or (alike.reaches(VAGUE) and self._scene_kept < CRISP)
         if not is_lost or self._is_filtered():
             return "hidden"
@@ -200,7 +199,7 @@ def _pairings(overlay: Overlay, person: Person, region: Region) -> Iterator[_Pai
     patch = Patch(overlay, person, 0.06 * person.height + play)
     if not patch.seen.any():
         return
-    is_face = region == "face" and person.joints is not None
+    is_face = region == "face" and person.head is not None
     inside = patch.shrunk((face if is_face else body)(person, *patch.area))
     original = patch.of(overlay.original)
     ours = Layers.of(original)

@@ -5,6 +5,7 @@ a travelling camera never shows.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 
 import cv2
@@ -29,6 +30,10 @@ MIN_DRIFT = 3  # against the scene, from first to last
 NEAR = 12  # corners of one body
 MIN_CORNERS = 8
 MARGIN = 0.12  # body heights around a known person, for their hands, feet and bags
+
+_flow = partial(
+    cv2.calcOpticalFlowPyrLK, winSize=(PATCH, PATCH), maxLevel=2, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
+)
 
 
 def drifters(shot: Shot, key: int, people: list[Person]) -> Iterator[Find]:
@@ -87,9 +92,8 @@ def _followed(shot: Shot, points: np.ndarray, frames: range) -> tuple[np.ndarray
         one, other = (shot.images[frame] for frame in pair)
         camera = (shot.views[pair[1]] @ np.linalg.inv(shot.views[pair[0]]))[:2]
         guess = cv2.transform(points[None], camera)[0]
-        flow = {"winSize": (PATCH, PATCH), "maxLevel": 2, "flags": cv2.OPTFLOW_USE_INITIAL_FLOW}
-        end, found, _ = cv2.calcOpticalFlowPyrLK(one, other, points, guess.copy(), **flow)
-        back, _, _ = cv2.calcOpticalFlowPyrLK(other, one, end, end - guess + points, **flow)
+        end, found, _ = _flow(one, other, points, guess.copy())
+        back, _, _ = _flow(other, one, end, end - guess + points)
         kept &= (found.ravel() > 0) & (np.linalg.norm(back - points, axis=1) < 0.7)
         points = end
     return points, kept

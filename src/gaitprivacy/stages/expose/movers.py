@@ -100,7 +100,7 @@ class Shot:
         start, end = follow_corners(_warped(first, across), last, within)
         if len(start) < MIN_MATCHES:
             return False
-        return cv2.findHomography(start, end, cv2.RANSAC, 1.5)[1].mean() < 1 - MAX_PARALLAX
+        return bool(cv2.findHomography(start, end, cv2.RANSAC, 1.5)[1].mean() < 1 - MAX_PARALLAX)
 
     def enlarged(self, frame: int, left: int, top: int, pixels: np.ndarray) -> Mask:
         """In the video's own pixels."""

@@ -41,7 +41,8 @@ class Patch:
         self.scale = min(HEIGHT / person.height, overlay.scale, 1)
         self.height = self.scale * person.height
         self.seen = overlay.seen[self.area]
-        self.size = [max(round(side * self.scale), 1) for side in self.seen.shape[::-1]]
+        height, width = (max(round(side * self.scale), 1) for side in self.seen.shape)
+        self.size = width, height
 
     def of(self, image: np.ndarray) -> np.ndarray:
         return resized(image[self.area], self.size).astype(np.float32)

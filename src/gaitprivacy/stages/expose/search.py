@@ -17,12 +17,14 @@ from gaitprivacy.data.formats.finds import Find, Kind
 from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.data.tracking import overlap
 from gaitprivacy.data.video.reader import Video, frame_interval
+from gaitprivacy.stages.expose.cast import Detected, as_person
 from gaitprivacy.stages.expose.drift import drifters
 from gaitprivacy.stages.expose.movers import Shot, first_shot, movers
 from gaitprivacy.stages.expose.placement import resized
-from gaitprivacy.stages.expose.views import Looker
+from gaitprivacy.stages.expose.views import HeadFinder, Looker
 from gaitprivacy.study.settings.detectors import Detector, Detr, MaskModel
-from gaitprivacy.vision.people import Person
+from gaitprivacy.vision.heads import has_head
+from gaitprivacy.vision.people import Person, boxes_of
 from gaitprivacy.vision.regions import window
 
 Images = list[np.ndarray]
@@ -35,56 +37,65 @@ MIN_FRAMES = 5  # of a shot, for its motion to tell anything
 
 
 class Searcher:
-    def __init__(self, models: Iterable[Detector], hardware: Hardware, engines: Path) -> None:
-        """If none of the `models` is a network, only motion is left to go by."""
+    def __init__(
+        self, pose: Detector | None, models: Iterable[Detector], hardware: Hardware, engines: Path
+    ) -> None:
+        """If none of the `models` is a network, only motion is left to go by. The `pose` model
+        tells which end of a lying person is their head."""
         networks = (own for own in models if isinstance(own, MaskModel | Detr))
         self.lookers = [Looker(own, hardware, engines) for own in networks]
+        self.head = pose and HeadFinder(pose, hardware, engines)
 
-    def __call__(self, video: Video, known: list[list[Person]], motion: bool = True) -> list[Find]:
-        """Everyone who is not among the `known` people of their frame."""
+    def __call__(self, video: Video, known: Detected, is_original: bool = True) -> list[Find]:
+        """Everyone who is not among the `known` people of their frame.
+
+        Whoever shows in a release is in its original too, so a release needs fewer views. They
+        are of other frames, where someone may have stepped out from behind another.
+        """
         found = []
         for frames, images, greys, camera in _chunks(video):
             people = [list(known[frame]) for frame in frames]
-            own = list(self._seen(images, greys, people))
-            if motion and len(frames) >= MIN_FRAMES:
+            own = list(self._seen(images, greys, people, is_original))
+            if is_original and len(frames) >= MIN_FRAMES:
                 own += _moving(Shot(greys, camera, video.times[frames]), greys, people)
-            found += [Find(replace(mask, frame=frames[mask.frame]), kind) for mask, kind in own]
-        return sorted(found, key=lambda own: own.mask.frame)
+            for find in sorted(own, key=lambda find: find.mask.frame):
+                found.append(find._replace(mask=replace(find.mask, frame=frames[find.mask.frame])))
+        return found
 
-    def _seen(self, images: Images, greys: Images, people: list[list[Person]]) -> Iterator[Find]:
-        key, followed = len(images) // 2, list[Person]()
+    def _seen(
+        self, images: Images, greys: Images, people: list[list[Person]], is_original: bool
+    ) -> Iterator[Find]:
+        key, followed = len(images) // 2 if is_original else 0, list[Person]()
         for looker in self.lookers:
-            for candidate in looker.candidates(images[key]):
+            for candidate in looker.candidates(images[key], is_original):
                 if _is_among(candidate.mask, followed):
                     continue
                 is_known = _is_among(candidate.mask, people[key])
                 mask = candidate.mask if is_known else looker.confirmed(images[key], candidate)
                 if mask and not _is_among(mask, followed):
                     followed.append(as_person(mask))
+                    left, top, right, bottom = mask.box
                     kind: Kind = "turned" if candidate.angle else "upright"
-                    yield from _added(
-                        (Find(own, kind) for own in _follow(mask, greys, key)), people
-                    )
-
-
-def as_person(mask: Mask) -> Person:
-    box = np.array(mask.box, float)
-    return Person(box, float(max(box[2:] - box[:2])), mask=mask)
+                    may_lie = candidate.angle or right - left > bottom - top
+                    head = self.head(images[key], mask) if self.head and may_lie else None
+                    masks = _follow(mask, greys, key)
+                    yield from _added((Find(own, kind, head) for own in masks), people)
 
 
 def _moving(shot: Shot, greys: Images, people: list[list[Person]]) -> Iterator[Find]:
     if not shot.travels:
         yield from _added(movers(shot, people), people)
     for key in (len(greys) // 4, len(greys) * 3 // 4):
-        for mask, kind in drifters(shot, key, people[key]):
+        for mask, kind, _ in drifters(shot, key, people[key]):
             yield from _added((Find(own, kind) for own in _follow(mask, greys, key)), people)
 
 
 def _added(finds: Iterable[Find], people: list[list[Person]]) -> Iterator[Find]:
-    """Those who are not yet among the `people` of their frame, and now are."""
+    """Those who are not yet among the `people` of their frame, or not with their head."""
     for find in finds:
-        if not _is_among(find.mask, people[find.mask.frame]):
-            people[find.mask.frame].append(as_person(find.mask))
+        known = people[find.mask.frame]
+        if not _is_among(find.mask, list(filter(has_head, known)) if find.head else known):
+            known.append(as_person(find.mask, find.head))
             yield find
 
 
@@ -103,8 +114,7 @@ def _chunks(video: Video) -> Iterator[tuple[range, Images, Images, list[np.ndarr
 
 
 def _is_among(mask: Mask, people: list[Person]) -> bool:
-    boxes = np.reshape([person.box for person in people], (-1, 4))
-    return bool((overlap(np.array([mask.box], float), boxes) >= SAME_PERSON).any())
+    return bool((overlap(np.array([mask.box], float), boxes_of(people)) >= SAME_PERSON).any())
 
 
 def _follow(mask: Mask, greys: Images, key: int) -> Iterator[Mask]:

@@ -16,7 +16,8 @@ from gaitprivacy.data.formats.poses import read_poses
 from gaitprivacy.data.pairing import exposure_of
 from gaitprivacy.data.video.reader import Video
 from gaitprivacy.stages.batch import stale_clips
-from gaitprivacy.stages.expose.checker import Cast, check
+from gaitprivacy.stages.expose.cast import Cast
+from gaitprivacy.stages.expose.checker import check
 from gaitprivacy.stages.expose.registration import Greys, TooDifferentError, register
 from gaitprivacy.vision.people import merge_detections
 

@@ -11,9 +11,13 @@ import numpy as np
 
 from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.data.formats.masks import Mask
+from gaitprivacy.data.tracking import overlap
 from gaitprivacy.stages.expose.placement import moved_mask, resized
-from gaitprivacy.study.settings.detectors import Detr, MaskModel
+from gaitprivacy.study.settings.detectors import Detector, Detr, MaskModel
+from gaitprivacy.vision import views
 from gaitprivacy.vision.detectors import MaskFinder, load_finder
+from gaitprivacy.vision.heads import has_head, head_disc
+from gaitprivacy.vision.regions import window
 
 MAX_TILE = 2112  # pixels a side, which bounds the network's memory
 SHARED = 320  # pixels that neighbouring tiles have in common
@@ -44,11 +48,11 @@ class Looker:
         self._finder = finder
         finder(model.imgsz)  # weights that cannot be loaded are told at once
 
-    def candidates(self, image: np.ndarray) -> list[Candidate]:
+    def candidates(self, image: np.ndarray, is_thorough: bool) -> list[Candidate]:
         """The likeliest first. Most people are upright, though a turned view finds them too."""
         found = [
             Candidate(mask, angle)
-            for gain, angle in self._views(max(image.shape))
+            for gain, angle in sorted(self._views(max(image.shape), is_thorough))
             for mask in self._look(image, gain, angle)
         ]
         return sorted(found, key=lambda own: -own.mask.score * (1 if own.angle else 2))
@@ -77,11 +81,11 @@ class Looker:
                     return moved_mask(back, own, image.shape)
         return None
 
-    def _views(self, side: int) -> set[tuple[float, int]]:
+    def _views(self, side: int, is_thorough: bool) -> set[tuple[float, int]]:
         """Gains and angles. Small people need the picture's own pixels, and near ones fewer."""
         whole = self.model.imgsz / side
         own = max(whole, 1)
-        if isinstance(self.model, Detr):
+        if isinstance(self.model, Detr) or not is_thorough:
             return {(own, 0), *((whole, angle) for angle in range(0, 360, 90))}
         return {
             (ENLARGED * own, 0),
@@ -114,3 +118,30 @@ class Looker:
 
     def _tile_side(self) -> int:
         return max(self.model.imgsz, 2 * SHARED) if isinstance(self.model, Detr) else MAX_TILE
+
+
+class HeadFinder:
+    """A pose model takes a lying person's feet for their head, unless it sees them upright."""
+
+    def __init__(self, pose: Detector, hardware: Hardware, engines: Path) -> None:
+        self.poses = views.Looker(pose, pose, hardware, engines).poses
+
+    def __call__(self, image: np.ndarray, mask: Mask) -> tuple[float, ...] | None:
+        """As in a `Find`. None if the model is sure of it in no turn."""
+        box = np.array(mask.box, float)
+        side = (box[2:] - box[:2]).max()
+        source = views.Zoomed.of(image, window(box, side, image.shape), CLOSE_UP / 2 / side)
+        middle = ((box[:2] + box[2:]) / 2 - source.corner) * source.zoom
+        turns = [cv2.getRotationMatrix2D(middle.tolist(), own, 1) for own in range(0, 360, 45)]
+        for turn in turns:
+            turn[:, 2] += CLOSE_UP / 2 - middle
+        found = self.poses(source, [np.vstack([own, [0, 0, 1]]) for own in turns], (CLOSE_UP,) * 2)
+        for person, score, _ in sorted(found, key=lambda own: -own.score):
+            if (
+                score >= CONFIRMED
+                and has_head(person)
+                and overlap(box[None], person.box[None]) > 0.3
+            ):
+                centre, radius = head_disc(person)
+                return *(centre - box[:2]).tolist(), float(radius)
+        return None

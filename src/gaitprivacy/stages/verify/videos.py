@@ -15,7 +15,8 @@ from gaitprivacy.core.workspace import user_cache
 from gaitprivacy.data.formats.exposure import Finding
 from gaitprivacy.data.video.decoding import open_video
 from gaitprivacy.data.video.reader import Video
-from gaitprivacy.stages.expose.checker import Cast, check
+from gaitprivacy.stages.expose.cast import Cast, Spool
+from gaitprivacy.stages.expose.checker import check
 from gaitprivacy.stages.expose.patches import Region
 from gaitprivacy.stages.expose.registration import Greys, Registration, register
 from gaitprivacy.stages.expose.search import Searcher
@@ -27,9 +28,6 @@ from gaitprivacy.study.document import Document
 from gaitprivacy.study.load import check_weights, parse_study
 from gaitprivacy.study.model import StudySettings
 from gaitprivacy.vision.detectors import sightings
-from gaitprivacy.vision.people import Person
-
-Seen = list[list[Person]]  # by the plain detectors, in each frame
 
 
 def verify_videos(
@@ -69,7 +67,7 @@ class Checker:
         self.settings, self.region = settings, region
         self.hardware = Hardware(len(os.sched_getaffinity(0)), settings.device)
         fetch_models([settings.pose, *settings.searchers], mirror)
-        self.search = Searcher(settings.searchers, self.hardware, user_cache())
+        self.search = Searcher(settings.pose, settings.searchers, self.hardware, user_cache())
 
     def __call__(self, pair: Pair) -> Checked:
         def compare(release: Greys) -> list[Entry]:
@@ -86,7 +84,9 @@ class Checker:
 
         return self._checked(pair.name, pair.delivered, compare)
 
-    def own_output(self, video: Video, path: Path, seen: Seen | None, is_in_place: bool) -> Checked:
+    def own_output(
+        self, video: Video, path: Path, seen: Spool | None, is_in_place: bool
+    ) -> Checked:
         """Of an anonymizer that was given the `video`, in which the detectors may have `seen`."""
 
         def compare(release: Greys) -> list[Entry]:
@@ -116,16 +116,16 @@ class Checker:
         original: Greys,
         release: Greys,
         registration: Registration | None,
-        seen: Seen | None,
+        seen: Spool | None,
     ) -> list[Entry]:
         casts = self._cast(original.video, seen, True), self._cast(release.video, None, False)
         findings = check(original, release, registration, casts, self.region)
         placement = (registration or Registration.in_place(original)).placement
         return illustrate(name, findings, original.video, release.video, placement)
 
-    def _cast(self, video: Video, seen: Seen | None, motion: bool) -> Cast:
-        seen = seen or [people for _, people in sightings(video, self.settings, self.hardware)]
-        return Cast(seen, self.search(video, seen, motion))
+    def _cast(self, video: Video, seen: Spool | None, is_original: bool) -> Cast:
+        seen = seen or Spool(own for _, own in sightings(video, self.settings, self.hardware))
+        return Cast(seen, self.search(video, seen, is_original))
 
 
 def _refuse_unjudgeable(pair: Pair) -> None:

@@ -149,9 +149,9 @@ class DomainJobs(ClipJobs):
         return Step("scan", domain.name, layout.scanned, task, inputs, models)
 
     def _sought(self, domain: Domain) -> Step:
-        models = self.settings.searchers
-        task, inputs = partial(tasks.SearchTask, models, domain), self._originals("video")
-        return Step("search", domain.name, layout.sought, task, inputs, models)
+        pose, models = self.settings.pose, self.settings.searchers
+        task, inputs = partial(tasks.SearchTask, pose, models, domain), self._originals("video")
+        return Step("search", domain.name, layout.sought, task, inputs, (pose, *models))
 
     def _exposure(self, domain: Domain) -> Step:
         name, method = domain.name, self.settings.anonymizers[domain.name]

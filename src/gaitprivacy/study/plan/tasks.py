@@ -63,6 +63,7 @@ class DetectTask:
 
 @dataclass(frozen=True)
 class SearchTask:
+    pose: Detector
     detectors: tuple[Detector, ...]
     domain: Domain
     work: Work
