@@ -16,6 +16,7 @@ import numpy as np
 
 from gaitprivacy.data.formats.finds import Kind
 from gaitprivacy.stages.expose.patches import (
+    HEADS,
     Layers,
     Likeness,
     Overlay,
@@ -25,6 +26,7 @@ from gaitprivacy.stages.expose.patches import (
     body,
     face,
     likeness,
+    loss,
     split,
 )
 from gaitprivacy.vision.people import Person
@@ -33,7 +35,6 @@ from gaitprivacy.vision.people import Person
 Outcome = Literal["hidden", "shows", "compressed", "headless"]
 
 PARTS = 3  # so that uncovered legs count
-HEADS = 7  # in a body
 MIN_HEAD = 40  # pixels, for a head to be judged alone
 PLAY = 0.005  # of the picture's size, by which the release may lie aside of its registration
 CHROMA = np.array([[1, -0.5], [0, 1], [-1, -0.5]])  # from BGR: blue over red, and green over both
@@ -46,11 +47,13 @@ ROUGH = Likeness(0.5, 0.65, 0.85)
 ROUGH_IN_PLACE = Likeness(0.7, 0.8, 0.9)  # the workflow's own encoding loses little
 # Of the whole person, at the width of a blur: what strong compression leaves, and the strongest.
 SOFT = Likeness(0.78, 0.93, 0.7)
-VAGUE = Likeness(0.4, 0.72, 0.4)
+VAGUE = Likeness(0.25, 0.55, 0.4)
 
 BLURS = (0.022, 0.03, 0.045, 0.07)  # body heights; anything weaker hides nobody
-BLUR_FIT = 0.55  # the error against a blurred original, over that against the original
-CRISP = 0.8  # the share of its detail that the scene keeps, unless compression is strong
+BLUR_FIT = 0.5  # the error against a blurred original, over that against the original
+MAX_FILTERED = 0.65  # the share of their detail that a blur or a mosaic leaves of someone small
+FINE, COARSE = 0.7, 2.0  # the scene's `loss` under mild and under strong compression
+FILTERED, SURELY_FILTERED = 6, 9  # a person's loss over the scene's; compression gives 1 to 5
 
 
 def compare(overlay: Overlay, person: Person, kind: Kind, region: Region) -> Outcome:
@@ -128,48 +131,47 @@ class _Pairing:
         telling = [part for part, is_plain in zip(parts, plain, strict=True) if not is_plain]
         needed = min(needed, len(telling)) if needed == len(parts) else len(telling) // 2 + 1
         if sum(self._shows([part], least) for part in telling) >= needed:
-            return "hidden" if self._is_filtered() else "shows"
+            if self._is_filtered(SURELY_FILTERED):
+                return "hidden"
+            return "compressed" if self._is_filtered(FILTERED) else "shows"
         if self.overlay.is_exact:
             return "hidden"
         width = max(BLURS[0] * self.patch.height, 0.7)
         ours, theirs = (Layers.of(own, width) for own in (self.original, self.release))
         alike = likeness(ours, theirs, self.inside)
-        is_lost = alike.reaches(SOFT) or (alike.reaches(VAGUE) and self._scene_kept < CRISP)
-        if not is_lost or self._is_filtered():
+        is_lost = alike.reaches(SOFT) or (alike.reaches(VAGUE) and self._scene_loss > COARSE)
+        if not is_lost or self._is_filtered(FILTERED):
             return "hidden"
         return "hidden" if self._wears_other_colours(np.nonzero(self.inside)) else "compressed"
 
-    def _is_filtered(self) -> bool:
-        """Whether the person, and not the whole picture, lost what a blur or a mosaic takes.
-
-        From a small person that is little, and compression can take as much.
-        """
-        kept = self._likeness(self.inside).kept
-        if kept > CRISP:
+    def _is_filtered(self, excess: float) -> bool:
+        """Whether the person lost that many times more detail than the scene, or fits a blur."""
+        if self._likeness(self.inside).kept > MAX_FILTERED:
             return False
+        # The coarser a codec, the more it neglects what moves.
+        scene = self._scene_loss * max(self._scene_loss / COARSE, 1) ** 2
+        if loss(self.ours, self.theirs, self.inside) >= excess * scene:
+            return True
         blurs = [cv2.GaussianBlur(self.original, (0, 0), own * self.patch.height) for own in BLURS]
         plain, *errors = (
             np.linalg.norm(Layers.of(own - self.release).levels[self.inside])
             for own in (self.original, *blurs)
         )
-        if min(errors) < BLUR_FIT * plain and kept < max(CRISP * self._scene_kept, 0.3):
-            return True
-        weakest = likeness(self.ours, Layers.of(blurs[0]), self.inside).kept
-        return kept <= min(weakest, 0.65) and self._scene_kept >= CRISP
+        return bool(min(errors) < BLUR_FIT * plain)
 
     @cached_property
-    def _scene_kept(self) -> float:
-        """Of the detail around the person; 0 if there is too little of it to tell."""
+    def _scene_loss(self) -> float:
+        """Around the person; infinite if too little of the scene shows."""
         patch = Patch(self.overlay, self.person, self.person.height)
         ours = Layers.of(patch.of(self.overlay.original))
-        free, shares = patch.shrunk(self.overlay.free()[patch.area]), [0.0]
+        free, losses = patch.shrunk(self.overlay.free()[patch.area]), [np.inf]
         for release in self.overlay.releases:
             theirs = Layers.of(patch.of(release))
             painted = (np.abs(ours.levels - theirs.levels) > 25).view(np.uint8)
             rest = free & (cv2.dilate(painted, np.ones((7, 7), np.uint8)) == 0)
             if rest.sum() >= 100:
-                shares.append(likeness(ours, theirs, rest).kept)
-        return max(shares)
+                losses.append(loss(ours, theirs, rest))
+        return max(min(losses), FINE)
 
     def _wears_other_colours(self, part: Part) -> bool:
         """A drawn figure can be much like a person in grey. Colours that faded do not count."""

@@ -1,4 +1,4 @@
-"""Whose face must be looked for in a frame, and where. Detectors also find legs, arms and groups."""
+"""Whose face to look for in a frame, and where. Detectors also find legs, arms and groups."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,7 +9,7 @@ import numpy as np
 
 from gaitprivacy.data.formats.finds import Kind
 from gaitprivacy.data.tracking import overlap
-from gaitprivacy.stages.expose.patches import body
+from gaitprivacy.stages.expose.patches import HALO, HEADS, body, split
 from gaitprivacy.vision.heads import has_head, head_disc
 from gaitprivacy.vision.people import Person, boxes_of
 from gaitprivacy.vision.regions import window
@@ -17,8 +17,7 @@ from gaitprivacy.vision.regions import window
 RIM = 3  # pixels from the picture's edge, within which someone is cut by it
 SWING = 0.3  # body heights by which a limb runs ahead of the head
 MIN_HEAD = 0.3  # of the square of a head's radius; with less in view, no face is
-HALO = 0.04  # body heights by which two outlines of one person differ
-SHARED = 0.7  # of someone's pixels; with this much in others' outlines, they are part of those
+SHARED = 0.6  # of someone's pixels; with this much in others' outlines, they are part of those
 
 
 def faced(
@@ -60,7 +59,9 @@ def _is_part(person: Person, others: list[Person], shape: tuple[int, ...]) -> bo
             outline = other if other.mask is None else replace(other, joints=None)
             halo = np.ones((2 * round(HALO * other.height) + 1,) * 2, np.uint8)
             theirs |= cv2.dilate(body(outline, *area).view(np.uint8), halo) > 0
-    return bool(ours.any() and theirs[ours].mean() >= SHARED)
+    parts = split(ours, HEADS)
+    is_tall = len(ours) > ours.shape[1]  # and so has its head, if any, at the top
+    return bool(parts) and max(theirs[ours].mean(), is_tall * theirs[parts[0]].mean()) >= SHARED
 
 
 def _cut_sides(box: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -11,6 +11,8 @@ import numpy as np
 from gaitprivacy.data.formats.finds import Find, Kind
 from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.data.tracking import groups, overlap, track
+from gaitprivacy.stages.expose.cast import as_person
+from gaitprivacy.stages.expose.patches import HALO, body
 from gaitprivacy.stages.expose.placement import (
     MIN_MATCHES,
     consensus,
@@ -34,6 +36,7 @@ MAX_PARALLAX = 0.35  # of the corners, under a camera that only turns
 MIN_HEIGHT = 12  # pixels, at MOTION_PIXELS
 MIN_WIDTH = 5
 RIM = 4
+BUST = 0.025  # the area of a head and a shoulder, in body heights squared
 GHOST = 0.5  # of the scene's edges
 FAINT, PALE = 14, 35  # levels
 MIN_FRAMES = 5
@@ -88,6 +91,20 @@ class Shot:
         allowed = _warped(self.allowed, self.views[frame], 255)
         return image, empty, cv2.absdiff(image, empty) > allowed
 
+    def stark(self, frame: int) -> np.ndarray:
+        """Bool: where the frame differs from the scene by more than a shadow on a wall does."""
+        image, empty, changed = self.change(frame)
+        return changed & (cv2.absdiff(image, empty) > PALE)
+
+    def share(self, mask: Mask, pixels: np.ndarray) -> float:
+        """Of a mask in the video's own pixels that lies on those of the shot."""
+        small = moved_mask(self.shrink, mask, pixels.shape)
+        if small is None:
+            return 0
+        return float(
+            pixels[window(np.array(small.box), 0, pixels.shape)][small.pixels() > 0].mean()
+        )
+
     @cached_property
     def travels(self) -> bool:
         """Whether the camera does, which makes every near post move against the far wall."""
@@ -128,6 +145,47 @@ def movers(shot: Shot, people: list[list[Person]]) -> Iterator[Find]:
             yield from (Find(blob.mask, kind) for blob in own if not blob.is_known)
 
 
+def half_hidden(shot: Shot, frame: int, people: list[Person]) -> Iterator[Find]:
+    """What moves behind the known `people` and reaches as high as their heads, as no shadow on the
+    floor does, and few loads."""
+    if not people:
+        return
+    (image, empty, _), rest = shot.change(frame), shot.stark(frame).view(np.uint8)
+    boxes = np.array([moved_box(shot.shrink, own.box) for own in people])
+    heights = np.array([own.height for own in people]) * shot.shrink[0, 0]
+    for person, box, height in zip(people, boxes, heights, strict=True):
+        area, halo = window(box, HALO * height, rest.shape), 2 * round(HALO * height) + 1
+        if (
+            person.mask
+            and (small := moved_mask(shot.shrink, person.mask, rest.shape))
+            and rest[area].size
+        ):
+            rest[area] &= 1 - cv2.dilate(
+                body(as_person(small), *area).view(np.uint8), np.ones((halo,) * 2)
+            )
+        else:
+            rest[area] = 0
+    joined = cv2.morphologyEx(rest, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(joined)
+    for label in np.flatnonzero(stats[1:, 3] >= MIN_HEIGHT) + 1:
+        left, top, width, height, size = stats[label]
+        box = np.array([left, top, left + width, top + height])
+        area = window(box, 0, image.shape)
+        pixels = labels[area] == label
+        is_behind = (
+            (overlap(box[None] + RIM * np.array([-1, -1, 1, 1]), boxes)[0] > 0)
+            & (top < boxes[:, 1] + 0.1 * heights)
+            & (size > BUST * heights**2)
+        )
+        if is_behind.any() and not _is_ghost(image[area], empty[area], pixels):
+            yield Find(shot.enlarged(frame, left, top, pixels), "mover")
+
+
+def _is_ghost(image: np.ndarray, empty: np.ndarray, pixels: np.ndarray) -> bool:
+    """Whoever lingered is part of the scene, and leaves a patch whose edges are the scene's."""
+    return bool(_edges(image)[pixels].mean() < GHOST * _edges(empty)[pixels].mean())
+
+
 def is_dark(image: np.ndarray, box: np.ndarray, pixels: np.ndarray) -> bool:
     """Whether those pixels of the box are darker than its surroundings, as a shadow is."""
     around = image[window(box, (box[2:] - box[:2]).max() / 2, image.shape)]
@@ -150,8 +208,7 @@ def _blobs(shot: Shot, frame: int, people: list[Person]) -> Iterator[_Blob]:
             continue
         area = window(box, 0, image.shape)
         pixels = labels[area] == label
-        # Whoever lingered is part of the scene, and leaves a patch whose edges are the scene's.
-        if _edges(image[area])[pixels].mean() < GHOST * _edges(empty[area])[pixels].mean():
+        if _is_ghost(image[area], empty[area], pixels):
             continue
         difference = _smooth(image[area].astype(np.float32) - empty[area])
         yield _Blob(

@@ -18,6 +18,8 @@ Part = tuple[np.ndarray, ...]  # the rows and columns of its pixels
 HEIGHT = 100  # pixels to which a taller person is shrunk
 DETAIL = 0.7  # pixels: at that height, about the width of an eye
 MIN_PIXELS = 12
+HALO = 0.04  # body heights by which two outlines of one person differ
+HEADS = 7  # in a body
 LIMB, SKULL = 0.07, 0.13  # widths, in body heights
 
 
@@ -81,6 +83,13 @@ def likeness(ours: Layers, theirs: Layers, part: Part | np.ndarray) -> Likeness:
     )
 
 
+def loss(ours: Layers, theirs: Layers, part: np.ndarray) -> float:
+    """The levels of detail of which half would be kept. A codec drops faint detail, wherever it is,
+    and a blur drops strong detail too."""
+    kept = np.clip(likeness(ours, theirs, part).kept, 0.02, 0.98)
+    return float(ours.detail[part].std() * np.sqrt(1 / kept - 1))
+
+
 def body(person: Person, rows: slice, columns: slice) -> np.ndarray:
     """Bool. With joints, not all of the mask: a shadow or a load need not be covered."""
     pixels = np.zeros((rows.stop - rows.start, columns.stop - columns.start), np.uint8)
@@ -92,10 +101,9 @@ def body(person: Person, rows: slice, columns: slice) -> np.ndarray:
         cv2.fillPoly(pixels, limbs[-1:], 1)
         head = joints[HEAD].mean(0).round().astype(int).tolist()
         cv2.circle(pixels, head, round(SKULL / 2 * person.height), 1, -1)
-    if person.mask is not None:
-        left, top, right, bottom = np.subtract(person.mask.box, np.tile(corner, 2))
-        masked = np.zeros_like(pixels)
-        masked[top:bottom, left:right] = person.mask.pixels()
+    if person.mask is not None and pixels.size:
+        shift = np.column_stack([np.eye(2), person.mask.box[:2] - corner])
+        masked = cv2.warpAffine(person.mask.pixels(), shift, pixels.shape[::-1])
         pixels = masked if person.joints is None else masked & pixels
     return pixels > 0
 

@@ -19,7 +19,7 @@ from gaitprivacy.data.tracking import overlap
 from gaitprivacy.data.video.reader import Video, frame_interval
 from gaitprivacy.stages.expose.cast import Detected, as_person
 from gaitprivacy.stages.expose.drift import drifters
-from gaitprivacy.stages.expose.movers import Shot, first_shot, movers
+from gaitprivacy.stages.expose.movers import Shot, first_shot, half_hidden, movers
 from gaitprivacy.stages.expose.placement import resized
 from gaitprivacy.stages.expose.views import HeadFinder, Looker
 from gaitprivacy.study.settings.detectors import Detector, Detr, MaskModel
@@ -32,6 +32,7 @@ Images = list[np.ndarray]
 CHUNK_BYTES = 400_000_000
 SAME_PERSON = 0.5  # overlap of boxes
 MIN_LIKENESS = 0.6  # correlation, for following someone
+MOVING = 0.5  # the share of someone's pixels
 MAX_LAPSES = 3  # frames
 MIN_FRAMES = 5  # of a shot, for its motion to tell anything
 
@@ -55,22 +56,32 @@ class Searcher:
         found = []
         for frames, images, greys, camera in _chunks(video):
             people = [list(known[frame]) for frame in frames]
-            own = list(self._seen(images, greys, people, is_original))
-            if is_original and len(frames) >= MIN_FRAMES:
-                own += _moving(Shot(greys, camera, video.times[frames]), greys, people)
+            has_motion = is_original and len(frames) >= MIN_FRAMES
+            shot = Shot(greys, camera, video.times[frames]) if has_motion else None
+            own = list(self._seen(images, greys, people, shot, is_original))
+            own += _moving(shot, greys, people) if shot else []
             for find in sorted(own, key=lambda find: find.mask.frame):
                 found.append(find._replace(mask=replace(find.mask, frame=frames[find.mask.frame])))
         return found
 
     def _seen(
-        self, images: Images, greys: Images, people: list[list[Person]], is_original: bool
+        self,
+        images: Images,
+        greys: Images,
+        people: list[list[Person]],
+        shot: Shot | None,
+        is_original: bool,
     ) -> Iterator[Find]:
         key, followed = len(images) // 2 if is_original else 0, list[Person]()
+        stark = shot.stark(key) if shot and not shot.travels else None
         for looker in self.lookers:
             for candidate in looker.candidates(images[key], is_original):
                 if _is_among(candidate.mask, followed):
                     continue
                 is_known = _is_among(candidate.mask, people[key])
+                # In a crowd, a close look finds only the one in front. But a post does not move.
+                if shot and stark is not None and not candidate.angle:
+                    is_known |= shot.share(candidate.mask, stark) >= MOVING
                 mask = candidate.mask if is_known else looker.confirmed(images[key], candidate)
                 if mask and not _is_among(mask, followed):
                     followed.append(as_person(mask))
@@ -88,6 +99,9 @@ def _moving(shot: Shot, greys: Images, people: list[list[Person]]) -> Iterator[F
     for key in (len(greys) // 4, len(greys) * 3 // 4):
         for mask, kind, _ in drifters(shot, key, people[key]):
             yield from _added((Find(own, kind) for own in _follow(mask, greys, key)), people)
+    if not shot.travels:
+        for frame, known in enumerate(people):
+            yield from half_hidden(shot, frame, known)
 
 
 def _added(finds: Iterable[Find], people: list[list[Person]]) -> Iterator[Find]:
