@@ -5,13 +5,18 @@ import shutil
 import stat
 from pathlib import Path
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from gaitprivacy import api
 from gaitprivacy.cli.main import app
 from gaitprivacy.data.video.writer import write_video
+from gaitprivacy.stages import one_video
+from gaitprivacy.stages.verify import videos
+from gaitprivacy.stages.verify.review import spans
 from gaitprivacy.study.dismissals import read_dismissals
+from gaitprivacy.vision.detectors import sightings
 from helpers.browser import inspect
 from helpers.builders import save_study
 from helpers.workflow import tiny_study
@@ -96,6 +101,52 @@ def test_a_dismissal_holds_for_that_finding_alone(scene):
     assert "a statue" in found.review.read_text()
     shutil.copy(paths[0], paths[1])
     assert verify(*paths) == (3, {"bad.mp4": ["16", "16", "0", "0"]})
+
+
+def anonymize(method, *options):
+    arguments = [str(ORIGINALS / "good.mp4"), "out.mp4", "--method", method, *options]
+    command = ["anonymize", *arguments, "--study", "study.yaml", "--force"]
+    return CliRunner().invoke(app, command, catch_exceptions=False)
+
+
+def test_anonymize_checks_its_output_and_looks_at_each_video_once(monkeypatch):
+    looked_at = []
+
+    def noted(video, *rest):
+        looked_at.append(video)
+        return sightings(video, *rest)
+
+    for module in (one_video, videos):
+        monkeypatch.setattr(module, "sightings", noted)
+    done = anonymize("mask-out")
+    assert (done.exit_code, len(looked_at)) == (0, 2)
+    assert "Frames: 16. Exposed: 0. Unjudged: 0." in done.stdout
+    assert stat.S_IMODE(Path("out.mp4.evidence").stat().st_mode) == 0o700
+    assert Path("out.mp4.evidence/exposure.csv").read_text().split()[1] == "out.mp4,16,0,0,0"
+
+
+def test_anonymize_fails_on_a_finding_and_keeps_the_video():
+    done = anonymize("none")
+    assert done.exit_code == 3
+    assert "Exposed: out.mp4, 0:00.00 to 0:00.53: a person shows" in done.stdout
+    with pytest.raises(api.ExposureError, match="16 exposed") as raised:
+        api.anonymize(ORIGINALS / "good.mp4", "kept.mp4", "none", study="study.yaml")
+    assert raised.value.result.verification.review.exists()
+    assert Path("kept.mp4").exists()
+
+    done = anonymize("none", "--no-check")
+    assert (done.exit_code, list(Path("out.mp4.evidence").iterdir())) == (0, [])
+    assert "It is not checked." in done.stdout
+
+
+def test_the_anonymizers_own_doubts_are_printed_as_few_times(monkeypatch):
+    def doubting(method, kind, footage):
+        footage.doubts["fog"] = [0, 1, 2, 9, 10]
+        return footage.video
+
+    monkeypatch.setattr(one_video, "apply", doubting)
+    assert "In doubt (fog): 0:00.00 to 0:00.37\n" in anonymize("none", "--no-check").stdout
+    assert spans([0, 1, 5], np.arange(9.0)) == [(0, 2), (5, 6)]
 
 
 def test_a_dismissal_needs_a_reason():

@@ -22,7 +22,7 @@ from gaitprivacy.core.version import VERSION
 if TYPE_CHECKING:
     from gaitprivacy.stages.verify.evidence import Verification
 
-MAX_PRINTED = 10  # findings, or times of one doubt; the page has them all
+MAX_FINDINGS, MAX_TIMES = 10, 4  # that are printed; the page has them all
 
 app = typer.Typer(
     help="Tells whether people in anonymized video can still be recognized by their walk.",
@@ -97,7 +97,7 @@ def anonymize(
         done = error.result
     print(f"{target}: {done['frames']} frames.")
     for reason, spans in done.doubts.items():
-        print(f"In doubt ({reason}): {', '.join(_first(spans))}")
+        print(f"In doubt ({reason}): {', '.join(_first(spans, MAX_TIMES))}")
     if done.verification is None:
         print("It is not checked. Run `gaitprivacy verify` before you hand it on.")
     else:
@@ -118,7 +118,7 @@ def verify(
 
 
 def _conclude(found: "Verification") -> None:
-    for line in _first(found.findings):
+    for line in _first(found.findings, MAX_FINDINGS):
         print(line)
     frames = sum(row["frames"] for row in found.videos)
     print(f"Frames: {frames}. Exposed: {found.exposed_frames}. Unjudged: {found.unjudged_frames}.")
@@ -127,9 +127,9 @@ def _conclude(found: "Verification") -> None:
         raise typer.Exit(3)
 
 
-def _first(items: Sequence[object]) -> list[str]:
-    rest = len(items) - MAX_PRINTED
-    return [*map(str, items[:MAX_PRINTED]), *([f"and {rest} more"] if rest > 0 else [])]
+def _first(items: Sequence[object], most: int) -> list[str]:
+    rest = len(items) - most
+    return [*map(str, items[:most]), *([f"and {rest} more"] if rest > 0 else [])]
 
 
 @app.command()

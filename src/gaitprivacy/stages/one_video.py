@@ -44,7 +44,7 @@ def anonymize_video(
     study: Path | None,
     force: bool,
     mirror: str | None,
-    check: bool = False,
+    check: bool,
 ) -> Anonymized:
     _check_paths(source, target)
     with reserved(target):

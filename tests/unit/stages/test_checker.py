@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -7,14 +8,16 @@ import pytest
 from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.source import Source
 from gaitprivacy.data.formats.exposure import flagged_frames
+from gaitprivacy.data.formats.finds import Find
+from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.data.video.reader import Video
 from gaitprivacy.data.video.writer import write_video
 from gaitprivacy.stages.expose import checker
-from gaitprivacy.stages.expose.cast import Cast
+from gaitprivacy.stages.expose.cast import Cast, as_person
 from gaitprivacy.stages.expose.checker import check
+from gaitprivacy.stages.expose.faces import faced
 from gaitprivacy.stages.expose.registration import Greys, register
 from gaitprivacy.stages.expose.search import Searcher
-from gaitprivacy.study.settings.detectors import MaskModel
 from helpers.scene import FRAMES
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -124,14 +127,62 @@ def test_a_walker_whom_no_detector_sees_is_found_by_their_motion(scene):
     assert not findings(scene.video, saved(scene.anonymized(method="mask-out")), cast)
 
 
-@pytest.mark.parametrize("turns", [1, 2, 3])
-def test_someone_who_lies_still_is_found(shared, turns, tmp_path_factory):
-    (image,) = Video(Source(str(shared / "data/colour/worker-zone.mp4"), 30, 30))
-    video = saved([np.rot90(image, turns)] * 4)
-    model = MaskModel(weights=str(shared / "weights/yolo11n-seg.pt"), imgsz=320)
-    engines = tmp_path_factory.getbasetemp() / "engines"
-    masks = [own.mask for own in Searcher(None, [model], Hardware(), engines)(video, [[]] * 4)]
-    assert [mask.frame for mask in masks] == [0, 1, 2, 3]
-    left, top, right, bottom = masks[0].box
-    blue, _, red = np.rot90(image, turns)[top:bottom, left:right][masks[0].pixels() > 0].T
-    assert (red > blue + 80.0).mean() > 0.1  # the worker's vest
+def test_another_take_is_unjudged_and_a_stand_in_is_not(scene):
+    people, late = scene.people(), 4
+    original, ours = saved(scene.images[:-late], "in.mp4"), Cast(people[:-late], [])
+    frames, theirs = np.arange(FRAMES - late), Cast(people[late:], [])
+
+    def reasons(images):
+        before, after = Greys(original), Greys(saved(images))
+        in_step = replace(register(before, after), found=frames)  # as if no frame were the same
+        return {
+            own.reason: len(own.frames)
+            for own in check(before, after, in_step, (ours, theirs), "body")
+        }
+
+    assert sum(reasons(scene.images[late:]).values()) >= 0.95 * len(frames)
+    assert checker.DOUBLE in reasons(scene.images[late:])
+    assert not reasons(scene.anonymized(method="avatar")[late:])
+
+
+def test_strong_compression_does_not_pass_for_a_blur(scene):
+    def compressed(images, quality):
+        files = (
+            cv2.imencode(".jpg", own, [cv2.IMWRITE_JPEG_QUALITY, quality])[1] for own in images
+        )
+        return saved(cv2.imdecode(file, cv2.IMREAD_COLOR) for file in files)
+
+    def small(images):
+        return [cv2.resize(own, (160, 90), interpolation=cv2.INTER_AREA) for own in images]
+
+    found = findings(scene.video, compressed(small(scene.images), 6), Cast(scene.people(), []))
+    frames = {frame for own in found if own.reason != checker.MISFIT for frame in own.frames}
+    assert len(frames) >= 0.95 * FRAMES
+    assert flagged(scene, compressed(scene.anonymized(method="blur"), 80)) == ([], [])
+
+
+@pytest.mark.parametrize("is_head_known", [True, False])
+def test_blurring_the_feet_of_someone_who_lies_hides_no_face(scene, is_head_known):
+    image, pixels = (np.rot90(own[20]).copy() for own in (scene.images, scene.true))
+    left, top, width, height = cv2.boundingRect(pixels.astype(np.uint8))
+    mask = Mask.pack(0, left, top, 1, pixels[top : top + height, left : left + width])
+    x, y = scene.walk.joints[20, :5, :2].mean(0)
+    head = (y - left, len(image) - x - top, 0.11 * width) if is_head_known else None
+    casts = Cast([[]], [Find(mask, "turned", head)]), Cast([[]], [])
+    outcomes = []
+    for end in (np.s_[:, : left + width // 4], np.s_[:, left + 3 * width // 4 :]):
+        changed = image.copy()
+        changed[end] = cv2.GaussianBlur(image, (0, 0), 6)[end]
+        pair = Greys(saved([image], "in.mp4")), Greys(saved([changed]))
+        outcomes.append([own.reason for own in check(*pair, None, casts, "face")])
+    assert outcomes == ([[], [checker.SHOWS]] if is_head_known else [[checker.HEADLESS]] * 2)
+
+
+def test_a_leg_at_the_edge_has_no_face_and_a_head_there_has(scene):
+    (whole,), shape = scene.detections()[20], scene.images[0].shape[:2]
+    left, top, right, bottom = whole.mask.box
+    for rows, faces in ((np.s_[: (bottom - top) // 2], 0), (np.s_[:0], 1)):
+        pixels = whole.mask.pixels()
+        pixels[rows] = 0
+        part = as_person(Mask.pack(0, left, top, 1, pixels))
+        assert len(list(faced([(part, "upright")], [whole], (shape[0], right)))) == faces

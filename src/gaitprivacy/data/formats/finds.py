@@ -9,9 +9,9 @@ from gaitprivacy.data.formats.masks import FORMAT_VERSION, Mask, read_masks, wri
 from gaitprivacy.data.formats.parquet import read_clip_table
 from gaitprivacy.data.video.reader import VideoInfo
 
-# A detector saw a person in the picture as it is, or only once it was turned. Or else something
-# travels through the scene: in the shape of a walker, or in any other.
-Kind = Literal["upright", "turned", "walker", "mover"]
+# A detector saw a person in the picture as it is, or only once it was turned. Or something
+# travels through the scene in the shape of a walker. Anything else may be a person, or may not.
+Kind = Literal["upright", "turned", "walker", "unsure"]
 
 
 class Find(NamedTuple):

@@ -33,7 +33,7 @@ NOBODY = "nobody was found in the original"
 MISFIT = "the picture cannot be matched with the original"
 STRANGER = "someone is seen where the original has nobody"
 
-THING = "something that moves, and may be a person, shows as in the original"
+THING = "something that may be a person shows as in the original"
 DOUBLE = "someone looks like the person in the original, and may be them in another take"
 COMPRESSED = "the picture is so coarse that a person may be hidden or only compressed"
 HEADLESS = "one end of a lying person shows, and it may be their head"
@@ -105,7 +105,7 @@ class _Judge:
         self.before, self.after = casts
         self.reach = round(UNSEEN_SECONDS / frame_interval(original.times))
         self.has_people = any(
-            kind != "mover" for own in range(len(self.before)) for _, kind in self.before[own]
+            kind != "unsure" for own in range(len(self.before)) for _, kind in self.before[own]
         )
         self.stated, self.found = _Reader(original), _Reader(original)
         # Colours are decoded only as far as someone seems to show.
@@ -170,7 +170,7 @@ class _Judge:
                 people = list(faced(people, nearby, overlay.original.shape))
             for person, kind in people:
                 outcome = compare(overlay, person, kind, self.region)
-                if outcome == "shows" and kind != "mover":
+                if outcome == "shows" and kind != "unsure":
                     yield person, MOVES if kind == "walker" else SHOWS, moment
                 elif outcome == "shows" or (outcome != "hidden" and moment == likeliest):
                     doubts.append((person, DOUBTS[outcome], moment))

@@ -81,7 +81,7 @@ def drifters(shot: Shot, key: int, people: list[Person]) -> Iterator[Find]:
         is_shadow = not is_upright and is_dark(image, box, pixels > 0)
         if max(width, height) >= MIN_HEIGHT and not is_shadow:
             mask = shot.enlarged(key, area[1].start, area[0].start, pixels)
-            yield Find(mask, "walker" if is_upright and not travels else "mover")
+            yield Find(mask, "walker" if is_upright and not travels else "unsure")
 
 
 def _followed(shot: Shot, points: np.ndarray, frames: range) -> tuple[np.ndarray, np.ndarray]:

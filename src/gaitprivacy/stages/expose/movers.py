@@ -178,7 +178,7 @@ def half_hidden(shot: Shot, frame: int, people: list[Person]) -> Iterator[Find]:
             & (size > BUST * heights**2)
         )
         if is_behind.any() and not _is_ghost(image[area], empty[area], pixels):
-            yield Find(shot.enlarged(frame, left, top, pixels), "mover")
+            yield Find(shot.enlarged(frame, left, top, pixels), "unsure")
 
 
 def _is_ghost(image: np.ndarray, empty: np.ndarray, pixels: np.ndarray) -> bool:
@@ -245,7 +245,8 @@ def _kind(blobs: list[_Blob], times: np.ndarray) -> Kind | None:
         astray = np.linalg.norm(centres - start - np.outer(seconds, speed), axis=1).mean()
         if len(blobs) < 2 * MIN_FRAMES or astray > travel / 8:
             return None
-    return "walker" if is_upright else "mover"
+    # A faint one may be a reflection in glass.
+    return "walker" if is_upright and not is_faint else "unsure"
 
 
 def _edges(image: np.ndarray) -> np.ndarray:

@@ -33,6 +33,7 @@ CHUNK_BYTES = 400_000_000
 SAME_PERSON = 0.5  # overlap of boxes
 MIN_LIKENESS = 0.6  # correlation, for following someone
 MOVING = 0.5  # the share of someone's pixels
+LIKELY, LIKELY_IN_A_CROWD = 0.55, 0.3  # scores that count even if a close look finds nobody
 MAX_LAPSES = 3  # frames
 MIN_FRAMES = 5  # of a shot, for its motion to tell anything
 
@@ -74,16 +75,18 @@ class Searcher:
     ) -> Iterator[Find]:
         key, followed = len(images) // 2 if is_original else 0, list[Person]()
         stark = shot.stark(key) if shot and not shot.travels else None
+        unconfirmed = []
         for looker in self.lookers:
             for candidate in looker.candidates(images[key], is_original):
                 if _is_among(candidate.mask, followed):
                     continue
-                is_known = _is_among(candidate.mask, people[key])
-                # In a crowd, a close look finds only the one in front. But a post does not move.
-                if shot and stark is not None and not candidate.angle:
-                    is_known |= shot.share(candidate.mask, stark) >= MOVING
-                mask = candidate.mask if is_known else looker.confirmed(images[key], candidate)
-                if mask and not _is_among(mask, followed):
+                is_sure = _is_among(candidate.mask, people[key])
+                if shot and stark is not None and not candidate.angle:  # a post does not move
+                    is_sure |= shot.share(candidate.mask, stark) >= MOVING
+                mask = candidate.mask if is_sure else looker.confirmed(images[key], candidate)
+                if not mask:
+                    unconfirmed += [] if candidate.angle else [candidate.mask]
+                elif not _is_among(mask, followed):
                     followed.append(as_person(mask))
                     left, top, right, bottom = mask.box
                     kind: Kind = "turned" if candidate.angle else "upright"
@@ -91,6 +94,13 @@ class Searcher:
                     head = self.head(images[key], mask) if self.head and may_lie else None
                     masks = _follow(mask, greys, key)
                     yield from _added((Find(own, kind, head) for own in masks), people)
+        for mask in unconfirmed if is_original else ():
+            # In a crowd, a close look finds only the one in front.
+            least = LIKELY_IN_A_CROWD if _is_among(mask, followed, 0.02) else LIKELY
+            if mask.score >= least and not _is_among(mask, people[key]):
+                yield from _added(
+                    (Find(own, "unsure") for own in _follow(mask, greys, key)), people
+                )
 
 
 def _moving(shot: Shot, greys: Images, people: list[list[Person]]) -> Iterator[Find]:
@@ -127,8 +137,8 @@ def _chunks(video: Video) -> Iterator[tuple[range, Images, Images, list[np.ndarr
         first, images = first + count, images[count:]
 
 
-def _is_among(mask: Mask, people: list[Person]) -> bool:
-    return bool((overlap(np.array([mask.box], float), boxes_of(people)) >= SAME_PERSON).any())
+def _is_among(mask: Mask, people: list[Person], least: float = SAME_PERSON) -> bool:
+    return bool((overlap(np.array([mask.box], float), boxes_of(people)) >= least).any())
 
 
 def _follow(mask: Mask, greys: Images, key: int) -> Iterator[Mask]:
