@@ -4,7 +4,7 @@ Once a second, a frame is searched in many views and down to a low score. Whoeve
 confirms is followed through that second. What travels through the scene is added.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
 from pathlib import Path
@@ -31,7 +31,7 @@ Images = list[np.ndarray]
 
 CHUNK_BYTES = 400_000_000
 SAME_PERSON = 0.5  # overlap of boxes
-MIN_LIKENESS = 0.6  # correlation, for following someone
+MIN_LIKENESS, RECENT_LIKENESS = 0.6, 0.65  # correlation, for following someone
 MOVING = 0.5  # the share of someone's pixels
 LIKELY, LIKELY_IN_A_CROWD = 0.55, 0.3  # scores that count even if a close look finds nobody
 MAX_LAPSES = 3  # frames
@@ -157,17 +157,23 @@ def _follow(mask: Mask, greys: Images, key: int) -> Iterator[Mask]:
     pixels = cv2.dilate(small(mask.pixels()), np.ones((3, 3), np.uint8))
     if not pixels.any():
         return
+
+    def match(area: np.ndarray, look: np.ndarray, least: float) -> Sequence[int] | None:
+        scores = cv2.matchTemplate(small(area), look, cv2.TM_CCOEFF_NORMED, mask=pixels)
+        _, best, _, corner = cv2.minMaxLoc(np.nan_to_num(scores, posinf=0))
+        return corner if best >= least else None
+
     for frames in (range(key, len(greys)), range(key, -1, -1)):
-        place, speed, lapses = box[:2], np.zeros(2, int), 0
+        place, speed, lapses, recent = box[:2], np.zeros(2, int), 0, template
         for _, frame in pairwise(frames):
             expected = np.concatenate([place + speed, place + speed + sides])
             rows, columns = window(expected, 0.15 * sides.max() + 10, greys[frame].shape)
             area = greys[frame][rows, columns]
             if (np.array(area.shape[::-1]) < sides).any():
                 break
-            scores = cv2.matchTemplate(small(area), template, cv2.TM_CCOEFF_NORMED, mask=pixels)
-            _, best, _, corner = cv2.minMaxLoc(np.nan_to_num(scores, posinf=0))
-            if best < MIN_LIKENESS:  # a stride or a passer-by changes them for a moment
+            # People turn, and then look only as they did a moment ago.
+            corner = match(area, template, MIN_LIKENESS) or match(area, recent, RECENT_LIKENESS)
+            if not corner:  # a stride or a passer-by changes them for a moment
                 if (lapses := lapses + 1) > MAX_LAPSES:
                     break
                 place = place + speed
@@ -176,4 +182,5 @@ def _follow(mask: Mask, greys: Images, key: int) -> Iterator[Mask]:
             moved = np.add(shift, [columns.start, rows.start]).astype(int)
             place, speed = moved, moved - place
             left, top, right, bottom = np.concatenate([place, place + sides]).tolist()
+            recent = small(greys[frame][top:bottom, left:right])
             yield replace(mask, frame=frame, box=(left, top, right, bottom))
