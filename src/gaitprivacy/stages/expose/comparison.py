@@ -35,6 +35,7 @@ from gaitprivacy.vision.people import Person
 Outcome = Literal["hidden", "shows", "compressed", "headless"]
 
 PARTS = 3  # so that uncovered legs count
+MIN_SCENE = 80  # pixels around a person, so that not all of them lie under a cover
 MIN_HEAD = 40  # pixels, for a head to be judged alone
 PLAY = 0.005  # of the picture's size, by which the release may lie aside of its registration
 CHROMA = np.array([[1, -0.5], [0, 1], [-1, -0.5]])  # from BGR: blue over red, and green over both
@@ -162,7 +163,7 @@ class _Pairing:
     @cached_property
     def _scene_loss(self) -> float:
         """Around the person; infinite if too little of the scene shows."""
-        patch = Patch(self.overlay, self.person, self.person.height)
+        patch = Patch(self.overlay, self.person, max(self.person.height, MIN_SCENE))
         ours = Layers.of(patch.of(self.overlay.original))
         free, losses = patch.shrunk(self.overlay.free()[patch.area]), [np.inf]
         for release in self.overlay.releases:

@@ -59,9 +59,11 @@ def _is_part(person: Person, others: list[Person], shape: tuple[int, ...]) -> bo
             outline = other if other.mask is None else replace(other, joints=None)
             halo = np.ones((2 * round(HALO * other.height) + 1,) * 2, np.uint8)
             theirs |= cv2.dilate(body(outline, *area).view(np.uint8), halo) > 0
-    parts = split(ours, HEADS)
+    heads = np.reshape([head_disc(own)[0] for own in others if has_head(own)], (-1, 2))
+    is_group = ((person.box[:2] < heads) & (heads < person.box[2:])).all(1).sum() > 1
+    parts, least = split(ours, HEADS), SHARED / 2 if is_group else SHARED
     is_tall = len(ours) > ours.shape[1]  # and so has its head, if any, at the top
-    return bool(parts) and max(theirs[ours].mean(), is_tall * theirs[parts[0]].mean()) >= SHARED
+    return bool(parts) and max(theirs[ours].mean(), is_tall * theirs[parts[0]].mean()) >= least
 
 
 def _cut_sides(box: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -39,7 +39,7 @@ RIM = 4
 BUST = 0.025  # the area of a head and a shoulder, in body heights squared
 GHOST = 0.5  # of the scene's edges
 FAINT, PALE = 14, 35  # levels
-MIN_FRAMES = 5
+MIN_FRAMES, MIN_GLIMPSES = 5, 3  # of someone in the open, and of someone behind another
 MIN_TRAVEL = 0.4  # sizes; leaves and flags stay where they are
 MIN_UPRIGHT = 1.2  # height over width
 
@@ -145,9 +145,17 @@ def movers(shot: Shot, people: list[list[Person]]) -> Iterator[Find]:
             yield from (Find(blob.mask, kind) for blob in own if not blob.is_known)
 
 
-def half_hidden(shot: Shot, frame: int, people: list[Person]) -> Iterator[Find]:
+def half_hidden(shot: Shot, people: list[list[Person]]) -> Iterator[Find]:
     """What moves behind the known `people` and reaches as high as their heads, as no shadow on the
     floor does, and few loads."""
+    masks = [mask for frame, own in enumerate(people) for mask in _behind(shot, frame, own)]
+    frames, boxes = np.array([own.frame for own in masks], int), [own.box for own in masks]
+    for _, rows in groups(track(frames, np.reshape(boxes, (-1, 4)).astype(float), shot.times)):
+        if len(rows) >= MIN_GLIMPSES:
+            yield from (Find(masks[row], "unsure") for row in rows)
+
+
+def _behind(shot: Shot, frame: int, people: list[Person]) -> Iterator[Mask]:
     if not people:
         return
     (image, empty, _), rest = shot.change(frame), shot.stark(frame).view(np.uint8)
@@ -178,7 +186,7 @@ def half_hidden(shot: Shot, frame: int, people: list[Person]) -> Iterator[Find]:
             & (size > BUST * heights**2)
         )
         if is_behind.any() and not _is_ghost(image[area], empty[area], pixels):
-            yield Find(shot.enlarged(frame, left, top, pixels), "unsure")
+            yield shot.enlarged(frame, left, top, pixels)
 
 
 def _is_ghost(image: np.ndarray, empty: np.ndarray, pixels: np.ndarray) -> bool:

@@ -34,6 +34,7 @@ SAME_PERSON = 0.5  # overlap of boxes
 MIN_LIKENESS, RECENT_LIKENESS = 0.6, 0.65  # correlation, for following someone
 MOVING = 0.5  # the share of someone's pixels
 LIKELY, LIKELY_IN_A_CROWD = 0.55, 0.3  # scores that count even if a close look finds nobody
+MAX_SHADE = 18  # levels by which their mean and their spread may change
 MAX_LAPSES = 3  # frames
 MIN_FRAMES = 5  # of a shot, for its motion to tell anything
 
@@ -78,7 +79,9 @@ class Searcher:
         unconfirmed = []
         for looker in self.lookers:
             for candidate in looker.candidates(images[key], is_original):
-                if _is_among(candidate.mask, followed):
+                # In a release, a close look takes many a smudge for a person.
+                is_smudge = not is_original and candidate.mask.score < LIKELY
+                if is_smudge or _is_among(candidate.mask, followed):
                     continue
                 is_sure = _is_among(candidate.mask, people[key])
                 if shot and stark is not None and not candidate.angle:  # a post does not move
@@ -110,8 +113,7 @@ def _moving(shot: Shot, greys: Images, people: list[list[Person]]) -> Iterator[F
         for mask, kind, _ in drifters(shot, key, people[key]):
             yield from _added((Find(own, kind) for own in _follow(mask, greys, key)), people)
     if not shot.travels:
-        for frame, known in enumerate(people):
-            yield from half_hidden(shot, frame, known)
+        yield from half_hidden(shot, people)
 
 
 def _added(finds: Iterable[Find], people: list[list[Person]]) -> Iterator[Find]:
@@ -159,9 +161,13 @@ def _follow(mask: Mask, greys: Images, key: int) -> Iterator[Mask]:
         return
 
     def match(area: np.ndarray, look: np.ndarray, least: float) -> Sequence[int] | None:
-        scores = cv2.matchTemplate(small(area), look, cv2.TM_CCOEFF_NORMED, mask=pixels)
-        _, best, _, corner = cv2.minMaxLoc(np.nan_to_num(scores, posinf=0))
-        return corner if best >= least else None
+        area = small(area)
+        scores = cv2.matchTemplate(area, look, cv2.TM_CCOEFF_NORMED, mask=pixels)
+        _, best, _, (x, y) = cv2.minMaxLoc(np.nan_to_num(scores, posinf=0))
+        # A correlation is blind to shades, and would follow a person onto the ground.
+        there = area[y : y + len(look), x : x + look.shape[1]]
+        shades = [np.ravel(cv2.meanStdDev(own, mask=pixels)) for own in (template, there)]
+        return (x, y) if best >= least and np.ptp(shades, axis=0).max() <= MAX_SHADE else None
 
     for frames in (range(key, len(greys)), range(key, -1, -1)):
         place, speed, lapses, recent = box[:2], np.zeros(2, int), 0, template
