@@ -16,7 +16,7 @@ from gaitprivacy.data.formats.finds import Kind
 from gaitprivacy.data.tracking import groups, overlap, track
 from gaitprivacy.data.video.reader import frame_interval
 from gaitprivacy.stages.expose.cast import Cast
-from gaitprivacy.stages.expose.comparison import compare
+from gaitprivacy.stages.expose.comparison import compare, is_unchanged
 from gaitprivacy.stages.expose.doubles import is_double
 from gaitprivacy.stages.expose.faces import faced
 from gaitprivacy.stages.expose.patches import Overlay, Region
@@ -43,7 +43,7 @@ DOUBTS = {"shows": THING, "compressed": COMPRESSED, "headless": HEADLESS}
 UNSEEN_SECONDS = 0.2
 DOUBLE_SHARE = 0.25  # of a track's frames within a second
 BLANK = 3  # levels between the darkest and the lightest pixel
-SURE_MASK = 0.5  # the score from which a mask alone is a stranger
+SURE_MASK = 0.5  # the score from which a mask in the release counts
 
 
 class _Flag(NamedTuple):
@@ -163,7 +163,14 @@ class _Judge:
         doubts, likeliest = [], next(iter(overlays))
         for moment, overlay in overlays.items():
             ours = [person for person, _ in self.before[moment]]
-            others = [own for own in theirs if not _touches(own[0].box, ours, 0.7)]
+            # A cover makes detectors see people beside it, who are part cover and part scene.
+            others = [
+                (own, kind)
+                for own, kind in theirs
+                if not _touches(own.box, ours, 0.7)
+                and _is_clear(own)
+                and is_unchanged(overlay, own)
+            ]
             people = [*self.before[moment], *others]
             if self.region == "face":
                 nearby = self.before.around(moment, 3 * self.reach)
@@ -178,7 +185,7 @@ class _Judge:
 
     def _who(self, person: Person, moment: int, overlay: Overlay) -> str:
         """What someone is who is seen in the release; nothing if they are not seen clearly."""
-        if person.joints is None and not (person.mask and person.mask.score >= SURE_MASK):
+        if person.joints is None and not _is_clear(person):
             return ""
         # Detectors miss people for a moment, and as they enter or leave.
         if not _touches(person.box, list(self.before.around(moment, self.reach)), 0.05):
@@ -223,6 +230,10 @@ class _Judge:
 
 def _touches(box: np.ndarray, people: list[Person], least: float) -> bool:
     return bool((overlap(box[None], boxes_of(people)) >= least).any())
+
+
+def _is_clear(person: Person) -> bool:
+    return person.mask.score >= SURE_MASK if person.mask else person.joints is not None
 
 
 def _laid_over(person: Person, placement: Placement) -> Person:

@@ -66,6 +66,11 @@ def compare(overlay: Overlay, person: Person, kind: Kind, region: Region) -> Out
     return "hidden" if "hidden" in outcomes[-1:] or not outcomes else outcomes[-1]
 
 
+def is_unchanged(overlay: Overlay, person: Person) -> bool:
+    """From end to end."""
+    return any(own.is_unchanged() for own in _pairings(overlay, person, "body"))
+
+
 @dataclass
 class _Pairing:
     """One way in which the release may lie over the person."""
@@ -103,6 +108,9 @@ class _Pairing:
         if outcome != "shows" and not is_upright and any(self._shows(end, CLOSE) for end in ends):
             return "headless"
         return outcome
+
+    def is_unchanged(self) -> bool:
+        return self._shows(self._parts(HEADS), ROUGH_IN_PLACE)
 
     @property
     def _is_tall(self) -> bool:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import compress
 
-import cv2
 import numpy as np
 
 from gaitprivacy.data.formats.finds import Kind
 from gaitprivacy.data.tracking import overlap
-from gaitprivacy.stages.expose.patches import HALO, HEADS, body, split
+from gaitprivacy.stages.expose.patches import HEADS, body, outlines, split
 from gaitprivacy.vision.heads import has_head, head_disc
 from gaitprivacy.vision.people import Person, boxes_of
 from gaitprivacy.vision.regions import window
@@ -50,15 +50,12 @@ def _stands(person: Person) -> bool:
 
 def _is_part(person: Person, others: list[Person], shape: tuple[int, ...]) -> bool:
     """Of others who are larger, or whose heads are known."""
+    others = [own for own in others if has_head(own) or own.height > 1.2 * person.height]
+    shares = overlap(person.box[None], boxes_of(others))[0]
+    if (shares > 0.7).any():
+        return True
     area = window(person.box, 0, shape)
-    theirs = np.zeros_like(ours := body(person, *area))
-    for other, share in zip(others, overlap(person.box[None], boxes_of(others))[0], strict=True):
-        if share and (has_head(other) or other.height > 1.2 * person.height):
-            if share > 0.7:
-                return True
-            outline = other if other.mask is None else replace(other, joints=None)
-            halo = np.ones((2 * round(HALO * other.height) + 1,) * 2, np.uint8)
-            theirs |= cv2.dilate(body(outline, *area).view(np.uint8), halo) > 0
+    ours, theirs = body(person, *area), outlines(list(compress(others, shares)), *area)
     heads = np.reshape([head_disc(own)[0] for own in others if has_head(own)], (-1, 2))
     is_group = ((person.box[:2] < heads) & (heads < person.box[2:])).all(1).sum() > 1
     parts, least = split(ours, HEADS), SHARED / 2 if is_group else SHARED

@@ -12,7 +12,7 @@ from gaitprivacy.data.formats.finds import Find, Kind
 from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.data.tracking import groups, overlap, track
 from gaitprivacy.stages.expose.cast import as_person
-from gaitprivacy.stages.expose.patches import HALO, body
+from gaitprivacy.stages.expose.patches import HALO, outlines
 from gaitprivacy.stages.expose.placement import (
     MIN_MATCHES,
     consensus,
@@ -162,17 +162,9 @@ def _behind(shot: Shot, frame: int, people: list[Person]) -> Iterator[Mask]:
     boxes = np.array([moved_box(shot.shrink, own.box) for own in people])
     heights = np.array([own.height for own in people]) * shot.shrink[0, 0]
     for person, box, height in zip(people, boxes, heights, strict=True):
-        area, halo = window(box, HALO * height, rest.shape), 2 * round(HALO * height) + 1
-        if (
-            person.mask
-            and (small := moved_mask(shot.shrink, person.mask, rest.shape))
-            and rest[area].size
-        ):
-            rest[area] &= 1 - cv2.dilate(
-                body(as_person(small), *area).view(np.uint8), np.ones((halo,) * 2)
-            )
-        else:
-            rest[area] = 0
+        area = window(box, HALO * height, rest.shape)
+        small = person.mask and moved_mask(shot.shrink, person.mask, rest.shape)
+        rest[area] &= ~outlines([as_person(small)], *area) if small else 0
     joined = cv2.morphologyEx(rest, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
     _, labels, stats, _ = cv2.connectedComponentsWithStats(joined)
     for label in np.flatnonzero(stats[1:, 3] >= MIN_HEIGHT) + 1:

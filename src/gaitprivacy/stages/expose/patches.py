@@ -1,6 +1,7 @@
 """A person's pixels in both videos, brought to one size, and how alike they are."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import cv2
@@ -105,6 +106,16 @@ def body(person: Person, rows: slice, columns: slice) -> np.ndarray:
         shift = np.column_stack([np.eye(2), person.mask.box[:2] - corner])
         masked = cv2.warpAffine(person.mask.pixels(), shift, pixels.shape[::-1])
         pixels = masked if person.joints is None else masked & pixels
+    return pixels > 0
+
+
+def outlines(people: list[Person], rows: slice, columns: slice) -> np.ndarray:
+    """Bool: their masks, or else their figures, with a halo."""
+    pixels = np.zeros((rows.stop - rows.start, columns.stop - columns.start), np.uint8)
+    for person in people if pixels.size else ():
+        own = body(replace(person, joints=None) if person.mask else person, rows, columns)
+        halo = np.ones((2 * round(HALO * person.height) + 1,) * 2, np.uint8)
+        pixels |= cv2.dilate(own.view(np.uint8), halo)
     return pixels > 0
 
 

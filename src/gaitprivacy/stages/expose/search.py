@@ -4,9 +4,9 @@ Once a second, a frame is searched in many views and down to a low score. Whoeve
 confirms is followed through that second. What travels through the scene is added.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -20,7 +20,8 @@ from gaitprivacy.data.video.reader import Video, frame_interval
 from gaitprivacy.stages.expose.cast import Detected, as_person
 from gaitprivacy.stages.expose.drift import drifters
 from gaitprivacy.stages.expose.movers import Shot, first_shot, half_hidden, movers
-from gaitprivacy.stages.expose.placement import resized
+from gaitprivacy.stages.expose.patches import outlines
+from gaitprivacy.stages.expose.recurrence import SAME_PERSON, follow
 from gaitprivacy.stages.expose.views import HeadFinder, Looker
 from gaitprivacy.study.settings.detectors import Detector, Detr, MaskModel
 from gaitprivacy.vision.heads import has_head
@@ -30,12 +31,8 @@ from gaitprivacy.vision.regions import window
 Images = list[np.ndarray]
 
 CHUNK_BYTES = 400_000_000
-SAME_PERSON = 0.5  # overlap of boxes
-MIN_LIKENESS, RECENT_LIKENESS = 0.6, 0.65  # correlation, for following someone
 MOVING = 0.5  # the share of someone's pixels
 LIKELY, LIKELY_IN_A_CROWD = 0.55, 0.3  # scores that count even if a close look finds nobody
-MAX_SHADE = 18  # levels by which their mean and their spread may change
-MAX_LAPSES = 3  # frames
 MIN_FRAMES = 5  # of a shot, for its motion to tell anything
 
 
@@ -83,6 +80,8 @@ class Searcher:
                 is_smudge = not is_original and candidate.mask.score < LIKELY
                 if is_smudge or _is_among(candidate.mask, followed):
                     continue
+                if candidate.angle and _is_group(candidate.mask, people[key], greys[key].shape):
+                    continue
                 is_sure = _is_among(candidate.mask, people[key])
                 if shot and stark is not None and not candidate.angle:  # a post does not move
                     is_sure |= shot.share(candidate.mask, stark) >= MOVING
@@ -95,14 +94,14 @@ class Searcher:
                     kind: Kind = "turned" if candidate.angle else "upright"
                     may_lie = candidate.angle or right - left > bottom - top
                     head = self.head(images[key], mask) if self.head and may_lie else None
-                    masks = _follow(mask, greys, key)
+                    masks = follow(mask, greys, key, people)
                     yield from _added((Find(own, kind, head) for own in masks), people)
         for mask in unconfirmed if is_original else ():
             # In a crowd, a close look finds only the one in front.
             least = LIKELY_IN_A_CROWD if _is_among(mask, followed, 0.02) else LIKELY
             if mask.score >= least and not _is_among(mask, people[key]):
                 yield from _added(
-                    (Find(own, "unsure") for own in _follow(mask, greys, key)), people
+                    (Find(own, "unsure") for own in follow(mask, greys, key, people)), people
                 )
 
 
@@ -111,7 +110,7 @@ def _moving(shot: Shot, greys: Images, people: list[list[Person]]) -> Iterator[F
         yield from _added(movers(shot, people), people)
     for key in (len(greys) // 4, len(greys) * 3 // 4):
         for mask, kind, _ in drifters(shot, key, people[key]):
-            yield from _added((Find(own, kind) for own in _follow(mask, greys, key)), people)
+            yield from _added((Find(own, kind) for own in follow(mask, greys, key, people)), people)
     if not shot.travels:
         yield from half_hidden(shot, people)
 
@@ -143,50 +142,8 @@ def _is_among(mask: Mask, people: list[Person], least: float = SAME_PERSON) -> b
     return bool((overlap(np.array([mask.box], float), boxes_of(people)) >= least).any())
 
 
-def _follow(mask: Mask, greys: Images, key: int) -> Iterator[Mask]:
-    """The mask in the key frame, and moved to each frame around it in which its pixels recur."""
-    yield replace(mask, frame=key)
-    box = np.array(mask.box)
-    sides = box[2:] - box[:2]
-    scale = min(48 / sides.max(), 1)
-
-    def small(image: np.ndarray) -> np.ndarray:
-        return resized(
-            image, (np.array(image.shape[::-1]) * scale).round().clip(1).astype(int).tolist()
-        )
-
-    template = small(greys[key][window(box, 0, greys[key].shape)])
-    pixels = cv2.dilate(small(mask.pixels()), np.ones((3, 3), np.uint8))
-    if not pixels.any():
-        return
-
-    def match(area: np.ndarray, look: np.ndarray, least: float) -> Sequence[int] | None:
-        area = small(area)
-        scores = cv2.matchTemplate(area, look, cv2.TM_CCOEFF_NORMED, mask=pixels)
-        _, best, _, (x, y) = cv2.minMaxLoc(np.nan_to_num(scores, posinf=0))
-        # A correlation is blind to shades, and would follow a person onto the ground.
-        there = area[y : y + len(look), x : x + look.shape[1]]
-        shades = [np.ravel(cv2.meanStdDev(own, mask=pixels)) for own in (template, there)]
-        return (x, y) if best >= least and np.ptp(shades, axis=0).max() <= MAX_SHADE else None
-
-    for frames in (range(key, len(greys)), range(key, -1, -1)):
-        place, speed, lapses, recent = box[:2], np.zeros(2, int), 0, template
-        for _, frame in pairwise(frames):
-            expected = np.concatenate([place + speed, place + speed + sides])
-            rows, columns = window(expected, 0.15 * sides.max() + 10, greys[frame].shape)
-            area = greys[frame][rows, columns]
-            if (np.array(area.shape[::-1]) < sides).any():
-                break
-            # People turn, and then look only as they did a moment ago.
-            corner = match(area, template, MIN_LIKENESS) or match(area, recent, RECENT_LIKENESS)
-            if not corner:  # a stride or a passer-by changes them for a moment
-                if (lapses := lapses + 1) > MAX_LAPSES:
-                    break
-                place = place + speed
-                continue
-            shift = np.minimum(np.divide(corner, scale).round(), area.shape[::-1] - sides)
-            moved = np.add(shift, [columns.start, rows.start]).astype(int)
-            place, speed = moved, moved - place
-            left, top, right, bottom = np.concatenate([place, place + sides]).tolist()
-            recent = small(greys[frame][top:bottom, left:right])
-            yield replace(mask, frame=frame, box=(left, top, right, bottom))
+def _is_group(mask: Mask, people: list[Person], shape: tuple[int, ...]) -> bool:
+    """Turned on their side, several people who walk together look like one."""
+    members = [own for own in people if _is_among(mask, [own], 0.1)]
+    theirs = outlines(members, *window(np.array(mask.box), 0, shape))[mask.pixels() > 0]
+    return len(members) > 1 and theirs.sum() > theirs.size / 2
