@@ -32,7 +32,8 @@ Images = list[np.ndarray]
 
 CHUNK_BYTES = 400_000_000
 MOVING = 0.5  # the share of someone's pixels
-LIKELY, LIKELY_IN_A_CROWD = 0.55, 0.3  # scores that count even if a close look finds nobody
+LIKELY = 0.55  # the least score in a release
+LIKELY_IN_A_CROWD = 0.3  # the score that counts there even if a close look finds nobody
 MIN_FRAMES = 5  # of a shot, for its motion to tell anything
 
 
@@ -98,8 +99,8 @@ class Searcher:
                     yield from _added((Find(own, kind, head) for own in masks), people)
         for mask in unconfirmed if is_original else ():
             # In a crowd, a close look finds only the one in front.
-            least = LIKELY_IN_A_CROWD if _is_among(mask, followed, 0.02) else LIKELY
-            if mask.score >= least and not _is_among(mask, people[key]):
+            is_likely = mask.score >= LIKELY_IN_A_CROWD and _is_among(mask, followed, 0.02)
+            if is_likely and not _is_among(mask, people[key]):
                 yield from _added(
                     (Find(own, "unsure") for own in follow(mask, greys, key, people)), people
                 )
