@@ -54,6 +54,7 @@ BLURS = (0.022, 0.03, 0.045, 0.07)  # body heights; anything weaker hides nobody
 BLUR_FIT = 0.5  # the error against a blurred original, over that against the original
 MAX_FILTERED = 0.65  # the share of their detail that a blur or a mosaic leaves of someone small
 FINE, COARSE = 0.7, 2.0  # the scene's `loss` under mild and under strong compression
+WIPED = 0.6  # the share of its detail that the scene keeps
 FILTERED, SURELY_FILTERED = 6, 9  # a person's loss over the scene's; compression gives 1 to 5
 
 
@@ -179,7 +180,9 @@ class _Pairing:
             painted = (np.abs(ours.levels - theirs.levels) > 25).view(np.uint8)
             rest = free & (cv2.dilate(painted, np.ones((7, 7), np.uint8)) == 0)
             if rest.sum() >= 100:
-                losses.append(loss(ours, theirs, rest))
+                # A plain wall has little to lose, so that losing much of it means more.
+                is_wiped = likeness(ours, theirs, rest).kept < WIPED
+                losses.append(max(loss(ours, theirs, rest), is_wiped * 1.25 * COARSE))
         return max(min(losses), FINE)
 
     def _wears_other_colours(self, part: Part) -> bool:
