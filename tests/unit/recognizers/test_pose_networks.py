@@ -208,9 +208,10 @@ def test_a_short_training_tells_people_apart(kind, recipe, tmp_path):
     )
     assert late < 0.7 * early
 
-    probes = [simulated(p, "nm-02", heading) for p in people for heading in (85, 90, 95)]
+    probes = [simulated(p, "nm-02", heading) for p in people for heading in range(80, 100, 2)]
     embeddings = invoke(model).embedder(probes + walks, HARDWARE)(
         layout.checkpoint(str(tmp_path), steps)
     )
-    nearest = distances(*np.split(embeddings, 2)).argmin(1)
-    assert (labels[nearest] == labels).mean() >= 0.75
+    nearest = distances(*np.split(embeddings, [len(probes)])).argmin(1)
+    # Twice what guessing gives, which 40 guesses reach once in a thousand times.
+    assert (labels[nearest] == np.repeat(people, 10)).mean() >= 0.5
