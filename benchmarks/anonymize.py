@@ -5,11 +5,13 @@ from benchmarks.timing import command, print_table
 from helpers.builders import save_study
 
 LENGTHS = 60, 600
+STATUSES = 0, 3  # the check may find someone exposed, as it must after `none`
 
 
 def anonymize(folder, video, method):
     options = ["--method", method, "--study", "study.yaml", "--force"]
-    return command(folder, "gaitprivacy", "anonymize", video, "out.mp4", *options)
+    arguments = "anonymize", video, "out.mp4", *options
+    return command(folder, "gaitprivacy", *arguments, statuses=STATUSES)
 
 
 def run(inputs, folder):

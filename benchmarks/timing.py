@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from pathlib import Path
 from typing import Any, NamedTuple
 
 CORES = len(os.sched_getaffinity(0))
@@ -18,7 +17,7 @@ _WATCHER = """
 import os, sys
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
 print(usage.ru_maxrss)
-sys.exit(status != 0)
+sys.exit(os.waitstatus_to_exitcode(status))
 """
 
 
@@ -41,16 +40,16 @@ def alternate(contenders, rounds=3, warm_up=True):
     }
 
 
-def command(folder, program, *arguments, rounds=1):
+def command(folder, program, *arguments, rounds=1, statuses=(0,)):
     """Its seconds, and the peak memory of its largest process in MB, as cells of a table."""
-    line = [sys.executable, "-Sc", _WATCHER, Path(sys.executable).with_name(program), *arguments]
+    line = [sys.executable, "-Sc", _WATCHER, sys.executable, "-m", program, *arguments]
 
     def run():
         cache = {"XDG_CACHE_HOME": str(folder / "cache")}
         done = subprocess.run(
             line, cwd=folder, env=os.environ | cache, capture_output=True, text=True
         )
-        assert done.returncode == 0, done.stdout + done.stderr
+        assert done.returncode in statuses, done.stdout + done.stderr
         return int(done.stdout.split()[-1]) / 1000
 
     seconds, megabytes = alternate({program: run}, rounds, warm_up=False)[program]
@@ -76,5 +75,5 @@ def print_table(header, rows):
 def print_speeds(title, timings):
     """Each beside the first."""
     first = next(iter(timings.values())).seconds
-    rows = [[name, f"{own:.2f}", f"{first / own:.1f}×"] for name, (own, _) in timings.items()]
+    rows = [[name, f"{own:.3f}", f"{first / own:.1f}×"] for name, (own, _) in timings.items()]
     print_table([title, "Seconds", "Speed"], rows)

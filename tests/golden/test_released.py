@@ -29,7 +29,7 @@ def contents(folder):
     found |= vars(walks["silhouettes"])
     for name, model in load_study([folder / "study.yaml"]).settings.recognizers.items():
         exact = model.model_copy(update={"precision": "float32"})
-        embed = invoke(exact).embedder([walks[model.sees]], Hardware(1, "cpu"))
+        embed = invoke(exact).embedder([walks[model.sees]], Hardware())
         found[name] = embed(str(folder / f"{name}.safetensors"))
     return found
 

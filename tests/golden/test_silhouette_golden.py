@@ -1,4 +1,4 @@
-"""Alignment, networks and losses against the outputs of OpenGait."""
+"""Alignment, networks and losses against the outputs of OpenGait, on the GPU if there is one."""
 
 import numpy as np
 import pytest
@@ -13,7 +13,6 @@ from gaitprivacy.recognizers.silhouette.learner import FrameNetwork, Output, cro
 from gaitprivacy.study.settings.base import invoke
 from gaitprivacy.study.settings.classifiers import ScoNet
 from gaitprivacy.study.settings.silhouette_networks import DeepGaitV2, GaitBase, GaitGL, GaitSet
-from helpers.builders import CPU
 
 MODELS = {
     "gaitset": GaitSet,
@@ -21,7 +20,8 @@ MODELS = {
     "deepgaitv2_p3d": DeepGaitV2,
     "gaitgl": GaitGL,
 }
-HARDWARE = Hardware()  # a GPU, if there is one
+HARDWARE = Hardware()
+DEVICE = HARDWARE.torch_device()
 
 
 @pytest.fixture
@@ -48,6 +48,11 @@ def walks(golden, length=None):
     ]
 
 
+def check_logits(network, frames, expected):
+    logits = network.to(DEVICE)(frames.to(DEVICE)).logits
+    torch.testing.assert_close(logits, expected, atol=1e-4, rtol=0, check_device=False)
+
+
 def test_alignment(golden):
     tensors = golden("pretreatment")
     cases = [key.removesuffix(".raw") for key in tensors if key.endswith(".raw")]
@@ -71,8 +76,7 @@ def test_embeddings_logits_and_distances(name, golden, checkpoint):
     np.testing.assert_allclose(apart, expected["dist_euc"], atol=1e-4)
     short = invoke(model).embedder(walks(golden, 2), HARDWARE)(path)
     np.testing.assert_allclose(short, expected["embeddings_first_2_frames"], atol=1e-4)
-    logits = invoke(model).load(path)(golden("inputs")["x"]).logits
-    torch.testing.assert_close(logits, expected.get("logits"), atol=1e-4, rtol=0)
+    check_logits(invoke(model).load(path), golden("inputs")["x"], expected.get("logits"))
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -100,7 +104,7 @@ def test_another_models_checkpoint_is_refused(kind, name, checkpoint):
 
 
 def test_losses(golden):
-    given = golden("losses")
+    given = {name: tensor.to(DEVICE) for name, tensor in golden("losses").items()}
 
     class Fixed(FrameNetwork):
         def maps(self, frames):
@@ -122,12 +126,11 @@ def test_sconet(golden):
     weights, expected, inputs = map(golden, ("sconet.weights", "sconet.expected", "inputs"))
     torch.save({"model": weights}, "sconet.pt")
     model = ScoNet(checkpoint="sconet.pt", iterations=0, precision="float32")
-    logits = invoke(model.network()).load("sconet.pt")(inputs["x"]).logits
-    torch.testing.assert_close(logits, expected["logits"], atol=1e-4, rtol=0)
+    check_logits(invoke(model.network()).load("sconet.pt"), inputs["x"], expected["logits"])
 
     boxes, three = np.tile([0, 0, 64, 64], (10, 1)), np.arange(3)
     walks = [Silhouettes(x, np.arange(10) / 25, boxes) for x in inputs["aligned_uint8"].numpy()]
-    predict = invoke(model, walks, three, three, 25, "model", CPU)
+    predict = invoke(model, walks, three, three, 25, "model", HARDWARE)
     assert predict(walks).tolist() == expected["logits"].mean(2).argmax(1).tolist()
     with pytest.raises(AuditError, match="knows 3 classes, and the sheet has 2"):
-        invoke(model, walks, three % 2, three, 25, "other", CPU)
+        invoke(model, walks, three % 2, three, 25, "other", HARDWARE)
