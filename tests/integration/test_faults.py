@@ -208,7 +208,8 @@ def test_forget_deletes_all_that_derives_from_someone(copy, subject, was_trained
     assert not any(
         word in name for name in left for word in ("/tables/", "/scores/r", "report.html")
     )
-    assert "results/poses/retarget/02/nm-01/090.parquet" in left
+    assert "results/poses/original/02/nm-01/090.parquet" in left
+    assert not any("/retarget/" in name for name in left)  # its floor is fitted to everyone
     with pytest.raises(AuditError, match="No result here is of '5'"):
         list(forget_subject("5"))
 

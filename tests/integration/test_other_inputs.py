@@ -107,7 +107,9 @@ def test_retarget_is_inconclusive_on_few_people_and_keeps_their_places(poses):
     assert table(poses, "verdicts", anonymizer="retarget")[0]["verdict"] == "inconclusive"
     measures = utility(poses, "retarget")
     assert measures["person_found"] == 1
-    assert 0 < measures["position_error"] < min(measures["position_error_p95"], 0.1)
+    assert 0 < measures["position_error"] < min(measures["position_error_p95"], 0.2)
+    assert (measures["everyone_found"], measures["invented"]) == (1, 0)
+    assert measures["floor_error"] < 0.35
     assert measures["heading_error"] < 10
 
 

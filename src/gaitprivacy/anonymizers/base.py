@@ -12,6 +12,7 @@ from gaitprivacy.core import layout
 from gaitprivacy.core.clips import ORIGINAL, Clip, Input
 from gaitprivacy.core.domains import Domain, Frames
 from gaitprivacy.core.hardware import Hardware
+from gaitprivacy.core.source import Camera
 from gaitprivacy.data.formats.masks import read_masks
 from gaitprivacy.data.formats.poses import read_poses
 from gaitprivacy.data.silhouettes import Silhouettes
@@ -28,6 +29,9 @@ class Setup:
 
     hardware: Hardware = field(default_factory=Hardware)
     fitted: Path = Path()  # the folder that its fitting was learned into
+    surveyed: Path | None = None  # likewise of its survey; None outside a study
+    camera: Camera | None = None  # the settings
+    camera_name: str = ""  # the sheet's
 
 
 def own_random(seed: int, source: np.ndarray) -> np.random.Generator:
@@ -59,4 +63,6 @@ class Examples:
 def apply(method: Anonymizer, kind: Input, *arguments: Any) -> Any:
     """Runs a method on one clip. `Anonymizer` says what each kind of input passes and returns."""
     result = resolve(method.drivers.get(kind, method.code))(method, *arguments)
-    return checked_frames(method, result, arguments[0].video) if kind == "video" else result
+    if kind != "video" or method.is_redrawn:
+        return result
+    return checked_frames(method, result, arguments[0].video)

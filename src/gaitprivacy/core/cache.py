@@ -64,6 +64,13 @@ class VideoEntry(Entry):
         return [self.path, layout.fallbacks(self.path)]
 
 
+class DrawnEntry(VideoEntry):
+    """A video that was drawn, with the description and the empty scene that it was drawn from."""
+
+    def files(self) -> list[str]:
+        return [*super().files(), layout.description(self.path), layout.scene(self.path)]
+
+
 class FolderEntry(Entry):
     """A record that stands for all that is in its folder, such as a model's checkpoints."""
 

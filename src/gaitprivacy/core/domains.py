@@ -17,6 +17,7 @@ class Domain:
     camera: Camera | None = None
     folder_fps: float = 30.0
     pattern: str | None = None  # for videos that were anonymized elsewhere
+    is_recut: bool = False  # whether a clip may be longer or shorter than its original
 
     @property
     def is_recorded(self) -> bool:
@@ -41,7 +42,9 @@ class Domain:
         frames = (clip.first_frame, clip.last_frame) if self.is_recorded else (0, None)
         is_part = clip.first_frame > 0 or clip.last_frame is not None
         seconds = seconds if self.is_cut_by_time and is_part else None
-        return Source(self.path(clip), *frames, seconds, self.camera, self.folder_fps)
+        return Source(
+            self.path(clip), *frames, seconds, self.camera, self.folder_fps, self.is_recut
+        )
 
 
 class Frames(NamedTuple):

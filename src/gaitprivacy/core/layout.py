@@ -101,6 +101,16 @@ def fallbacks(video: str) -> str:
     return video.removesuffix(".mp4") + ".json"
 
 
+def description(video: str) -> str:
+    """Beside a video that was drawn from it."""
+    return video.rpartition(".")[0] + ".parquet"
+
+
+def scene(video: str) -> str:
+    """Likewise the empty scene."""
+    return video.rpartition(".")[0] + ".png"
+
+
 def truth(kind: str, clip: Clip) -> str:
     """The true `poses` or `masks` of a simulated clip."""
     return f"{TRUTH}/{kind}/{clip.id}.parquet"

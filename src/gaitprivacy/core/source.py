@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.schema import Settings
@@ -33,6 +33,18 @@ class Camera(Settings):
     cx: float
     cy: float
     distortion: Annotated[tuple[float, ...], AfterValidator(_opencv_coefficients)]
+    elevation: Annotated[float, Field(ge=0.3, le=200)] | None = None
+    """Metres above the floor. With `tilt`, it says where on the floor people are."""
+    tilt: Annotated[float, Field(ge=-30, le=90)] | None = None
+    """Degrees below the horizontal."""
+    roll: Annotated[float, Field(ge=-45, le=45)] = 0
+    """Degrees clockwise, as seen from behind the camera."""
+
+    @model_validator(mode="after")
+    def _hangs_somewhere(self) -> Self:
+        if (self.elevation is None) != (self.tilt is None) or (self.roll and self.tilt is None):
+            raise ValueError("give both `elevation` and `tilt`, or neither, and `roll` with them")
+        return self
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +55,7 @@ class Source:
     seconds: tuple[float, float] | None = None  # times of the first and last frame, instead
     camera: Camera | None = None
     folder_fps: float = 30.0  # folders of frames carry no timestamps
+    is_recut: bool = False  # as in `VideoInfo`
 
 
 def frame_files(folder: str) -> list[str]:

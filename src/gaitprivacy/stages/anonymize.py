@@ -32,10 +32,11 @@ if TYPE_CHECKING:
 
 
 def run(task: AnonymizeTask, hardware: Hardware) -> None:
-    setup = Setup(hardware, Path(task.fitted))
+    surveyed = Path(task.surveyed) if task.surveyed else None
     record_fitted_on(task.name, task.fitted_on)
     write = {"video": _video, "silhouettes": _silhouettes, "poses": _poses}[task.input]
     for clip, output in stale_clips(task.work, task.name):
+        setup = Setup(hardware, Path(task.fitted), surveyed, task.originals.camera, clip.camera)
         with output.write() as path:
             try:
                 write(task, clip, setup, path)
@@ -56,8 +57,14 @@ def _video(task: AnonymizeTask, clip: Clip, setup: Setup, path: Path) -> None:
         return zip(video, people, strict=True)
 
     footage = Footage.of(video, task.anonymizer, sightings, setup, _target(task, clip))
-    with closing(apply(task.anonymizer, "video", footage)) as images:  # it may hold raw frames
-        write_video(path, images, video.times)
+    release = apply(task.anonymizer, "video", footage)
+    if task.anonymizer.is_redrawn:
+        write_video(path, release, release.times)
+        named = layout.video(task.name, clip)
+        release.save(Path(layout.description(named)), Path(layout.scene(named)))
+    else:
+        with closing(release) as images:  # it may hold raw frames
+            write_video(path, images, video.times)
     with atomic(layout.fallbacks(layout.video(task.name, clip))) as counts:
         counts.write_text(json.dumps(footage.counts))
 

@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from gaitprivacy.anonymizers.base import Setup, apply
 from gaitprivacy.anonymizers.footage import Footage
+from gaitprivacy.core import layout
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.files import atomic
 from gaitprivacy.core.hardware import Hardware
@@ -76,13 +77,16 @@ def _anonymize(
             yield image, people
 
     found = partial(with_harder_search, noted(), video, settings, hardware)
-    footage = Footage.of(video, method, found, Setup(hardware, fitted))
-    bar = tqdm(
-        apply(method, "video", footage), "anonymizing", len(video), unit="frame", disable=None
-    )
+    footage = Footage.of(video, method, found, Setup(hardware, fitted, camera=settings.camera))
+    release = apply(method, "video", footage)
+    times = release.times if method.is_redrawn else video.times
+    bar = tqdm(release, "anonymizing", len(times), unit="frame", disable=None)
     with bar, atomic(target) as path:
-        write_video(path, bar, video.times, CONTAINERS[target.suffix.lower()])
+        write_video(path, bar, times, CONTAINERS[target.suffix.lower()])
         evidence.clear()  # it is that of the video which is now replaced
+        if method.is_redrawn:
+            evidence.make_folder()
+            release.save(Path(layout.description(str(target))), evidence.scene)
     done = Anonymized(+footage.counts, frames=len(video))
     done.doubts = {why: spans(own, video.times) for why, own in footage.doubts.items() if own}
     if checker:

@@ -14,6 +14,7 @@ MIN_TRAVEL = 0.25  # body heights
 STANDING_WEIGHT = 0.1
 SAME_PERSON_OVERLAP = 0.3
 MIN_MATCHED = 0.5  # of the frames in which both sides show someone
+ASIDE = 0.25  # body heights by which a figure whose walk was re-timed may miss its person
 PICK_SECONDS = 1.0  # how far from the picked frame the walker may first be found
 
 
@@ -122,6 +123,8 @@ def _match_people(poses: Poses, original: Poses, alignment: Alignment) -> tuple[
     on_walker, on_other = np.zeros((2, len(poses.frame)), bool)
     ours, theirs = dict(groups(poses.frame)), dict(groups(original.frame))
     boxes = poses.box * np.tile(alignment.scale, 2)
+    if poses.video.is_recut:
+        boxes, original = _widened(boxes), replace(original, box=_widened(original.box))
     for their_frame, our_frame in zip(alignment.original, alignment.anonymized, strict=True):
         if our_frame in ours and their_frame in theirs:
             rows, candidates = ours[our_frame], theirs[their_frame]
@@ -133,6 +136,10 @@ def _match_people(poses: Poses, original: Poses, alignment: Alignment) -> tuple[
             for row, column in match(overlaps, SAME_PERSON_OVERLAP).items():
                 (on_walker if original.walker[candidates[column]] else on_other)[rows[row]] = True
     return on_walker, on_other
+
+
+def _widened(boxes: np.ndarray) -> np.ndarray:
+    return boxes + ASIDE * (boxes[:, 3:] - boxes[:, 1:2]) * [-1, 0, 1, 0]
 
 
 def _moves(boxes: np.ndarray) -> bool:

@@ -23,7 +23,7 @@ def worst_share_unchanged(scene, images):
     return (unchanged.sum((1, 2)) / np.maximum(scene.true.sum((1, 2)), 1)).max()
 
 
-@pytest.mark.parametrize("method", ["blur", "pixelate", "mask-out", "avatar", "retarget"])
+@pytest.mark.parametrize("method", ["blur", "pixelate", "mask-out", "avatar"])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_missed_person_is_still_covered(scene, method, seed):
     detections = scene.detections(misses(seed), misses(seed))
@@ -85,7 +85,7 @@ def test_chunks_join_without_a_gap(scene, monkeypatch):
     monkeypatch.setattr(chunks, "CONTEXT", 8)
     detections = scene.detections(range(9, 15), range(9, 15))
     assert [len(chunk.own) for chunk in scene.footage().chunks] == [12, 12, 16]
-    for method in ("mask-out", "retarget"):
+    for method in ("mask-out", "avatar"):
         images = scene.anonymized(detections, method=method, motion=False)
         assert worst_share_unchanged(scene, images) <= 0.01
 

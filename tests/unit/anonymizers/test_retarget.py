@@ -1,4 +1,4 @@
-"""`retarget` removes build and gait, keeps the route, and takes any track."""
+"""A release of poses holds the route and nothing of the person, and any track gets one."""
 
 from dataclasses import replace
 
@@ -6,236 +6,191 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from gaitprivacy.anonymizers.base import Setup
+from gaitprivacy.anonymizers.base import Setup, apply
 from gaitprivacy.anonymizers.retarget.classes import fit_classes
-from gaitprivacy.core import layout
 from gaitprivacy.core.clips import Clip
 from gaitprivacy.core.errors import AuditError
-from gaitprivacy.core.hardware import Hardware
-from gaitprivacy.core.skeleton import HIPS, SHOULDERS
-from gaitprivacy.data.walks import Walk, take
-from gaitprivacy.nn import matching
-from gaitprivacy.recognizers.base import TrainingSet
-from gaitprivacy.recognizers.pose.linear import find_steps, follow, limbs
-from gaitprivacy.simulate.body import draw_build, draw_manner
-from gaitprivacy.simulate.camera import fit_camera
-from gaitprivacy.simulate.gait import walk_straight
-from gaitprivacy.simulate.walk import simulate_walk
-from gaitprivacy.study.settings.base import invoke
+from gaitprivacy.core.skeleton import ANKLES
+from gaitprivacy.data.formats.poses import write_poses
+from gaitprivacy.data.pairing import pair_frames
+from gaitprivacy.data.walks import Walk
 from gaitprivacy.study.settings.basic_methods import Retarget
-from gaitprivacy.study.settings.cohort import Cohort
-from gaitprivacy.study.settings.recognizers import Linear
-
-COHORT = Cohort(frames=60)
+from gaitprivacy.vision.floor import ANKLE, STATURE
+from helpers.filming import FPS, SETUP, SITE, acting, described, filmed, places_of, walking
 
 
-def filmed(pixels, heights, picture=(320, 180)):
-    joints = np.dstack([pixels, np.full(pixels.shape[:2], 0.8)])
-    return Walk(joints, np.arange(len(pixels)) / 30, heights, picture)
+def released(poses, setup=SETUP, **settings):
+    return apply(Retarget(**settings), "poses", poses, setup)
 
 
-def walked(person=0, heading=90, scene="nm-01"):
-    walk = simulate_walk(COHORT, person, scene, heading)
-    return filmed(walk.joints, walk.heights)
+def feet(poses):
+    return SITE.floor.places(poses.joints[:, ANKLES, :2].mean(1) @ [1, 1j], ANKLE)
 
 
-def moved(track, seed=0, setup=None, **settings):
-    return invoke(Retarget(**settings), track, np.random.default_rng(seed), setup or Setup())
+def speeds(visit):
+    return abs(np.diff(visit.places)) / np.diff(visit.times)
 
 
-def centres(track):
-    return track.joints[:, HIPS + SHOULDERS, :2].mean(1) @ [1, 1j]
+def rows(poses, kept):
+    names = "frame", "track", "walker", "box", "score", "joints"
+    return replace(poses, **{name: getattr(poses, name)[kept] for name in names})
 
 
-def measures(track):
-    """Cadence, arm swing, shank against thigh, forearm against upper arm, lean and speed."""
-    body = follow(Walk(track.joints, track.times))
-    bones = limbs(body.points)
-    lengths = np.linalg.norm(bones, axis=3).mean((0, 2))
-    swing = (body.points[:, 9, 0] - body.points[:, 10, 0]).std()
-    ratios = lengths[3] / lengths[2], lengths[1] / lengths[0]
-    cadence = find_steps(body, track.times)[0]
-    return cadence, swing, *ratios, bones[:, 4, :, 0].mean(), np.hypot(*body.velocity)
+def test_people_who_take_one_route_get_the_same_file_to_the_byte(tmp_path):
+    on_the_grid = described(filmed(walking(0)), recut=True).visits[0].places.mean()
+    files, lengths = set(), set()
+    for person in range(12):
+        poses = filmed(walking(person), at=on_the_grid, noise=0.004)
+        random = np.random.default_rng(person)
+        poses.joints[..., 2] = random.uniform(0.5, 1, poses.joints.shape[:2])
+        video = replace(poses.video, start=random.random())
+        poses = replace(poses, track=poses.track + person, windows=[[person] * 4], video=video)
+        write_poses(
+            tmp_path / "release", released(rows(poses, np.delete(poses.frame, 20 + person)))
+        )
+        files.add((tmp_path / "release").read_bytes())
+        lengths.add(len(video.times))
+    assert len(lengths) > 8
+    assert len(files) == 1
 
 
-@pytest.mark.parametrize(("budget", "speed_left"), [(0, 1.2), (0.3, 0.35), (1, 0.2)])
-def test_proportions_posture_cadence_and_arm_swing_go_and_speed_as_the_budget_allows(
-    budget, speed_left
-):
-    # Two people share each figure's randomness, so that it drops out of their difference.
-    tracks = [walked(person) for person in range(320)]
-    figures = [moved(track, n // 2, position_budget=budget) for n, track in enumerate(tracks)]
-    found = np.array([list(map(measures, side)) for side in (tracks, figures)])
-    before, after = found[:, ::2] - found[:, 1::2]
-    *slopes, speed = (before * after).sum(0) / (before**2).sum(0)
-    assert np.abs(slopes).max() < 0.15
-    assert speed_left - 0.4 < speed < speed_left
-
-
-def test_a_retrained_attacker_falls_to_chance(tmp_path):
-    def rank1(change):
-        scenes = "nm-01", "nm-02", "cl-01"
-        people, scene = np.divmod(np.arange(40 * len(scenes)), len(scenes))
-        tracks = [walked(p, 72, scenes[s]) for p, s in zip(people.tolist(), scene, strict=True)]
-        walks = [Walk(change(t, seed).joints, t.times) for seed, t in enumerate(tracks)]
-        data = TrainingSet(walks[:30], people[:30], scene[:30], seed=0, folder=str(tmp_path))
-        invoke(Linear()).train(data, Hardware())
-        embedded = invoke(Linear()).embedder(walks, Hardware())(layout.checkpoint(str(tmp_path), 0))
-        gallery, probes = (people >= 10) & (scene == 0), (people >= 10) & (scene > 0)
-        nearest = matching.distances(embedded[probes], embedded[gallery]).argmin(1)
-        return (people[gallery][nearest] == people[probes]).mean()
-
-    assert rank1(lambda track, seed: track) > 0.8
-    assert rank1(moved) < 0.12  # chance is 0.033, and 60 probes
+def test_a_clip_that_the_clock_cut_keeps_its_length_and_hides_the_distance_covered():
+    for person in range(8):
+        poses = filmed(walking(person)[:75])
+        description = described(poses, replace(SITE, is_timed=True), recut=True)
+        [visit] = description.visits
+        np.testing.assert_array_equal(description.times, poses.video.times)
+        np.testing.assert_allclose(visit.times, poses.video.times[[0, -1]])
+        assert speeds(visit) == pytest.approx(SITE.speed, 1e-4)
 
 
 @pytest.mark.parametrize("heading", range(0, 360, 45))
-def test_position_and_heading_are_kept(heading):
+def test_the_figure_is_near_the_person_although_its_clip_is_of_another_length(heading):
     errors = []
-    for person in range(8):
-        track = walked(person, heading)
-        theirs, ours = centres(track), centres(moved(track, person))
-        errors.append(np.mean(abs(ours - theirs) / track.heights))
-        turn = np.angle((ours[-1] - ours[0]) / (theirs[-1] - theirs[0]), deg=True)
-        assert abs(turn) < 15
-    assert np.mean(errors) < 0.1
+    for person in range(6):
+        original = filmed(walking(person), heading, 5j + person / 7, noise=0.01)
+        release = released(original)
+        pairs = pair_frames(original, release, common_run=False)
+        assert len(pairs.original) == min(len(original.frame), len(release.frame))
+        errors.append(abs(feet(original)[pairs.original] - feet(release)[pairs.anonymized]).mean())
+    assert np.mean(errors) < 0.33
 
 
-def patrol():
-    """A minute of walking to and fro at two speeds, with stops; and when the person stands."""
-    legs = [(2.0, 0.8), (2.0, 0), (3.2, -0.5), (2.0, 0)] * 7
-    speeds = np.concatenate([np.full(round(30 * seconds), speed) for seconds, speed in legs])
-    pose = walked().joints[30, :, :2] - walked().joints[30, HIPS, :2].mean(0)
-    height = walked().heights[30]
-    path = np.c_[100 + height * np.cumsum(speeds) / 30, np.full(len(speeds), 200)]
-    return filmed(pose + path[:, None], np.full(len(speeds), height), (640, 360)), speeds
+@pytest.mark.parametrize(("budget", "is_hidden"), [(0, False), (0.3, False), (1.5, True)])
+def test_the_budget_bounds_the_lead_and_decides_whether_a_slow_walk_shows(budget, is_hidden):
+    joints = walking(0, metres=10, cadence=0.75)
+    [visit] = described(filmed(joints, at=7j), recut=True, position_budget=budget).visits
+    assert np.allclose(speeds(visit), SITE.speed, 1e-4) == is_hidden
+    times = np.arange(len(joints)) / FPS + (np.ptp(visit.times) - len(joints) / FPS) / 2
+    both = (times >= 0) & (times <= visit.times[-1])
+    true = places_of(joints, at=7j)[both][:, ANKLES].mean(1)
+    lead = (np.interp(times[both], visit.times, visit.places) - true).real
+    assert abs(lead).max() < budget * STATURE + 0.4
 
 
-@pytest.mark.parametrize("budget", [0, 0.1, 0.3])
-def test_the_budget_bounds_how_far_ahead_or_behind_the_figure_is(budget):
-    track, _ = patrol()
-    error = abs((centres(moved(track, position_budget=budget)) - centres(track)).real)
-    assert 0.5 * budget <= (error / track.heights).max() < budget + 0.15
+def test_a_stop_and_a_corner_are_described():
+    first, second = walking(0, metres=3), walking(0, 1, metres=3)
+    turned = second[..., [1, 0, 2]] * [1, -1, 1] + [1.5, 1.5, 0]
+    joints = np.concatenate([first, acting("stand", 0) + np.array([0, 1.5, 0]), turned])
+    [visit] = described(filmed(joints, at=7j)).visits
+    assert visit.actions[:-1] == ("walk", "stand", "walk")
+    assert abs(visit.places[1] - (1.5 + 7j)) < 0.4
+    assert abs(visit.headings[[0, 2]] - [90, 180]).max() < 12
 
 
-def test_the_figure_steps_only_while_the_person_walks_and_faces_their_way():
-    track, speeds = patrol()
-    figure = moved(track, position_budget=0.1)  # with more, it may arrive half a second late
-    x = figure.joints[..., 0] / figure.heights[:, None]
-    windows = np.lib.stride_tricks.sliding_window_view(np.arange(len(speeds)), 54)[::3]
-    for window in windows[np.ptp(speeds[windows], axis=1) == 0]:
-        speed, middle = speeds[window[0]], window[18:36]
-        assert (np.ptp(x[middle, 15] - x[middle, 16]) > 0.15) == (speed != 0)
-        assert speed * (x[middle, 0] - x[middle, 3]).mean() >= 0
+def test_the_seed_moves_the_grid_and_repeating_a_release_tells_nothing_new():
+    poses = filmed(walking(0))
+    np.testing.assert_array_equal(released(poses).joints, released(poses).joints)
+    assert abs(feet(released(poses, seed=1))[0] - feet(released(poses))[0]) > 0.02
 
 
-def test_legs_that_look_folded_from_above_are_not_let_through():
-    def from_above(person):
-        track = walked(person)
-        squashed = track.joints[..., :2] * [1, 0.3]
-        squashed[:, 5:7, 1] += np.array([-0.1, 0.1]) * track.heights[:, None]
-        return filmed(squashed + np.array([0, 50]), track.heights)
-
-    first, second = (moved(from_above(person), position_budget=0) for person in (0, 1))
-    steps = [(f.joints[:, 15, 0] - f.joints[:, 16, 0]) / f.heights for f in (first, second)]
-    assert np.ptp(steps[0]) > 0.3
-    assert np.corrcoef(steps)[0, 1] > 0.99
+def test_strength_goes_from_the_track_to_a_figure():
+    poses = filmed(walking(0))
+    assert released(poses, strength=0) is poses
+    quarter, half = (released(poses, strength=own).joints - poses.joints for own in (0.25, 0.5))
+    np.testing.assert_allclose(half, 2 * quarter, atol=1e-6)
+    assert 2 < abs(half[..., :2]).mean() < 20
 
 
-def test_strength_goes_from_the_track_to_the_figure():
-    track = walked()
-    assert moved(track, strength=0) is track
-    half, full = moved(track, strength=0.5), moved(track)
-    np.testing.assert_allclose(half.joints, (track.joints + full.joints) / 2)
+def test_bystanders_are_redrawn_too():
+    ours, theirs = filmed(walking(0)), filmed(acting("stand", 1)[: len(walking(0))], at=2 + 8j)
+    theirs = replace(theirs, track=theirs.track + 7, walker=~theirs.walker)
+    names = "frame", "track", "walker", "box", "score", "joints"
+    both = {name: np.concatenate([getattr(own, name) for own in (ours, theirs)]) for name in names}
+    release = released(rows(replace(ours, **both), np.argsort(both["frame"], kind="stable")))
+    assert release.walker.sum() == (~release.walker).sum() == len(release.video.times)
+    assert abs(feet(release)[~release.walker] - (2 + 8j)).max() < 0.5
 
 
-def test_confidences_are_not_released_and_randomness_is_the_tracks_own():
-    track = walked()
-    track.joints[..., 2] = np.random.default_rng(0).uniform(0.5, 1, (60, 17))
-    assert np.ptp(moved(track).joints[..., 2]) == 0
-    np.testing.assert_array_equal(moved(track, 1).joints, moved(track, 1).joints)
-    assert abs(moved(track, 1).joints - moved(track, 2).joints).max() > 1
-
-
-def spoiled(track, where, value):
-    joints = track.joints.copy()
+def spoiled(poses, where, value):
+    joints = poses.joints.copy()
     joints[where] = value
-    return replace(track, joints=joints)
+    return replace(poses, joints=joints)
 
 
 AWKWARD = {
-    "one frame": lambda t: take(t, [30]),
-    "two frames": lambda t: take(t, [30, 31]),
-    "five frames": lambda t: take(t, np.s_[30:35]),
-    "a gap": lambda t: take(t, np.r_[:15, 44:60]),
-    "three frames a second": lambda t: take(t, np.s_[::10]),
-    "no legs": lambda t: spoiled(t, np.s_[:, 13:], (160, 179, 0.02)),
-    "nothing sure": lambda t: spoiled(t, np.s_[..., 2], 0.01),
-    "a missing wrist": lambda t: spoiled(t, np.s_[:, 9], np.nan),
-    "missing frames": lambda t: spoiled(t, np.s_[20:25], np.nan),
-    "a wild pose": lambda t: spoiled(t, np.s_[20, :, :2], 3),
-    "leaving": lambda t: replace(t, joints=t.joints.clip(max=200), picture=(200, 180)),
+    "one frame": lambda p: rows(p, [30]),
+    "two frames": lambda p: rows(p, [30, 31]),
+    "five frames": lambda p: rows(p, np.s_[30:35]),
+    "a gap": lambda p: rows(p, np.r_[:15, 60:85]),
+    "three frames a second": lambda p: rows(p, np.s_[::10]),
+    "no legs": lambda p: spoiled(p, np.s_[:, 13:], (160, 179, 0.02)),
+    "no trunk": lambda p: spoiled(p, np.s_[:, 5:13], np.nan),
+    "nothing sure": lambda p: spoiled(p, np.s_[..., 2], 0.01),
+    "boxes alone": lambda p: spoiled(p, np.s_[:], np.nan),
+    "missing frames": lambda p: spoiled(p, np.s_[20:25], np.nan),
+    "a wild pose": lambda p: spoiled(p, np.s_[20, :, :2], 3),
 }
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("setup", [SETUP, Setup()], ids=["camera", "no camera"])
 @pytest.mark.parametrize("case", AWKWARD)
-def test_awkward_tracks_get_a_figure_where_the_person_is(case):
-    track = AWKWARD[case](walked())
-    figure = moved(track)
-    frames = len(track.times)
-    assert figure.joints.shape == (frames, 17, 3)
-    assert (figure.depth.shape, figure.toes.shape) == ((frames, 17), (frames, 2, 2))
-    assert all(np.isfinite(part).all() for part in (figure.joints, figure.depth, figure.toes))
-    assert np.nanmedian(abs(centres(figure) - centres(track)) / track.heights) < 0.2
-    assert np.all(abs(np.log(figure.heights / track.heights)) < 0.35)
+def test_awkward_tracks_get_a_figure_where_the_person_is(case, setup):
+    poses = AWKWARD[case](filmed(walking(0)))
+    release = released(poses, setup)
+    height = np.ptp(poses.box[0, 1::2])
+    assert release.walker.any()
+    assert abs(release.box.mean(0) - poses.box.mean(0)).max() < 0.4 * height
 
 
-def test_random_joints_give_a_finite_figure():
-    rng = np.random.default_rng(0)
-    for frames in (1, 3, 30, 300):
-        for joints in (rng.random((frames, 17, 3)) * [320, 180, 1], np.ones((frames, 17, 3))):
-            figure = moved(Walk(joints, np.arange(frames) / 30, np.full(frames, 90), (320, 180)))
-            assert np.isfinite(figure.joints).all()
-            assert (figure.heights > 0).all()
-
-
-def test_a_track_without_a_trunk_is_refused():
-    with pytest.raises(AuditError, match="shoulders and hips"):
-        moved(spoiled(walked(), np.s_[:, 11], np.nan))
+def test_random_joints_give_a_finite_release():
+    random, poses = np.random.default_rng(0), filmed(acting("stand", 0))
+    for count in (0, 1, 3, 30, 135):
+        for joints in (random.random((135, 17, 3)) * [1280, 720, 1], np.ones((135, 17, 3))):
+            release = released(rows(replace(poses, joints=joints), np.s_[:count]), Setup())
+            assert np.isfinite(release.joints).all()
+            assert release.walker.any() == bool(count)
 
 
 def classed(person, label, heading):
     """A walk of a class that lifts its feet high, or of one that does not."""
-    rng, camera = np.random.default_rng([person, heading]), fit_camera(320, 180, 4.5)
-    build, manner = draw_build(rng, 1), draw_manner(rng, rng, 1)
-    manner = replace(manner, foot_lift=0.25) if label == "high" else manner
-    motion = walk_straight(build, manner, "nothing", np.arange(-45, 45) / 30, rng)
-    joints = motion.placed(heading, 0, camera.distance).joints
-    heights = build.stature * camera.pixels_per_metre(joints[:, HIPS].mean(1))
-    return filmed(camera.project(joints), heights)
+    manner = {"foot_lift": 0.25} if label == "high" else {}
+    return filmed(walking(person, heading, **manner), heading)
 
 
 def examples(people, labels=("high", "low")):
     return {
-        Clip(str(person), label, str(heading), "", label=label): Walk(track.joints, track.times)
+        Clip(str(person), label, str(heading), "", label=label): Walk(own.joints, own.video.times)
         for person in range(people)
         for label in labels
         for heading in (60, 90, 240)
-        for track in [classed(person, label, heading)]
+        for own in [classed(person, label, heading)]
     }
 
 
 def test_keep_plays_the_class_of_people_it_has_not_seen(tmp_path):
-    def lift(track):
-        return np.ptp((track.joints[:, 15, 1] - track.joints[:, 16, 1]) / track.heights)
+    def lift(poses):
+        return np.ptp(poses.joints[:, 15, 1] - poses.joints[:, 16, 1])
 
     fit_classes(examples(4), tmp_path)
+    setup = replace(SETUP, fitted=tmp_path)
     for person, heading in zip(range(10, 16), (75, 90, 270) * 2, strict=True):
         high, low = (classed(person, label, heading) for label in ("high", "low"))
         middle = (lift(high) + lift(low)) / 2
-        kept = [lift(moved(t, person, Setup(fitted=tmp_path), keep="label")) for t in (high, low)]
+        kept = [lift(released(own, setup, keep="label")) for own in (high, low)]
         assert kept[0] > middle > kept[1]
-        assert lift(moved(high)) < middle
+        assert lift(released(high)) < middle
 
 
 def test_keep_refuses_what_it_cannot_learn_from(tmp_path):
@@ -244,11 +199,13 @@ def test_keep_refuses_what_it_cannot_learn_from(tmp_path):
     with pytest.raises(AuditError, match="two labels"):
         fit_classes(examples(3, ["low"]), tmp_path)
     with pytest.raises(AuditError, match="not been fitted"):
-        moved(walked(), setup=Setup(fitted=tmp_path), keep="label")
+        released(filmed(walking(0)), replace(SETUP, fitted=tmp_path), keep="label")
 
 
-def test_only_keep_needs_fitting():
+def test_settings_that_would_do_nothing_are_refused():
     assert Retarget().fitting() is None
     assert Retarget(keep="label", strength=0.5).fitting() == Retarget(keep="label").fitting()
     with pytest.raises(ValidationError, match="keep: label"):
         Retarget(fit={"subjects": ["01"]})
+    with pytest.raises(ValidationError, match="`strength` of 1"):
+        Retarget(gear=True, strength=0.5)

@@ -1,139 +1,94 @@
-"""What people do survives `retarget`: simulated actions, seen through a poor pose model."""
+"""What people do is described, though a poor pose model saw it, and the figure does it too."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from gaitprivacy.anonymizers.base import Setup
-from gaitprivacy.core.skeleton import ANKLES, ELBOWS, HIPS, MIRROR, SHOULDERS, WRISTS
-from gaitprivacy.data.walks import Walk
-from gaitprivacy.simulate.body import draw_build, draw_manner
-from gaitprivacy.simulate.camera import fit_camera
-from gaitprivacy.simulate.gait import Motion, walk_straight
-from gaitprivacy.study.settings.base import invoke
-from gaitprivacy.study.settings.basic_methods import Retarget
+from gaitprivacy.anonymizers.retarget.cycle import TOES, common_gait
+from gaitprivacy.anonymizers.retarget.description import Visit
+from gaitprivacy.anonymizers.retarget.motion import Motion
+from gaitprivacy.core.skeleton import HIPS, SHOULDERS
+from helpers.filming import FPS, SITE, acting, described, filmed, places_of, walking
 
-CAMERA = fit_camera(640, 360, 4.5)
-TIMES = np.arange(120) / 30
-BEFORE, DURING, AFTER = slice(5, 15), slice(55, 65), slice(110, 120)
 HEADINGS = 0, 45, 90, 135, 180, 270
-PEOPLE = range(3)
 
 
-def ramp(start, seconds):
-    return (1 - np.cos(np.pi * np.clip((TIMES - start) / seconds, 0, 1))) / 2
+def visit_of(joints, heading):
+    [visit] = described(filmed(joints, heading, noise=0.012)).visits
+    return visit
 
 
-def pitched(joints, moving, pivot, degrees):
-    """Turns some joints forwards about a pivot [T, 3]; a hanging limb then points back."""
-    turn = np.exp(-1j * np.radians(degrees))[:, None]
-    offsets = joints[:, moving] - pivot[:, None]
-    turned = (offsets[..., 1] + 1j * offsets[..., 2]) * turn
-    joints[:, moving] = pivot[:, None] + np.dstack([offsets[..., 0], turned.real, turned.imag])
+def figure_of(visit, frames):
+    return Motion(visit, common_gait()).at(np.arange(frames) / FPS)
 
 
-def perform(action, person, heading):
-    """The true track, and the same with noise and swapped sides."""
-    rng = np.random.default_rng(person)
-    build, manner = draw_build(rng, 1), draw_manner(rng, rng, 1)
-    if action in ("walk", "carry"):
-        load = "heavy" if action == "carry" else "nothing"
-        joints = walk_straight(build, manner, load, TIMES - 2, rng).joints
-    else:
-        still = replace(manner, stride=0.01, foot_lift=0, arm_swing=0, elbow_swing=0)
-        poses = walk_straight(build, still, "nothing", TIMES, rng).joints
-        joints = np.tile(np.median(poses, axis=0), (len(TIMES), 1, 1))
-    there_and_back = ramp(0.9, 0.7) - ramp(2.4, 0.7)
-    if action == "bend":
-        pitched(joints, slice(0, 11), joints[:, HIPS].mean(1), 80 * there_and_back)
-        pitched(joints, ELBOWS + WRISTS, joints[:, SHOULDERS].mean(1), -80 * there_and_back)
-    elif action == "reach":
-        pitched(joints, [8, 10], joints[:, 6].copy(), -120 * there_and_back)
-    elif action == "fall":
-        pitched(joints, slice(0, 17), joints[:, ANKLES].mean(1), 86 * ramp(0.9, 0.8))
-
-    joints = Motion(joints, joints, joints).placed(heading, 0, CAMERA.distance).joints
-    heights = build.stature * CAMERA.pixels_per_metre(joints[:, HIPS].mean(1))
-    pixels = np.dstack([CAMERA.project(joints), np.ones(joints.shape[:2])])
-    true = Walk(pixels, TIMES, heights, (640, 360))
-    noisy = pixels + rng.normal(0, 0.012, pixels.shape) * heights[:, None, None] * [1, 1, 0]
-    noisy = np.where(rng.random((len(TIMES), 1, 1)) < 0.08, noisy[:, MIRROR], noisy)
-    return true, replace(true, joints=noisy)
+@pytest.mark.parametrize("heading", HEADINGS)
+def test_someone_who_stands_stays_still_and_faces_about_the_same_way(heading):
+    visit = visit_of(acting("stand", heading), heading)
+    assert visit.actions[:-1] == ("stand",)
+    assert np.cos(np.radians(visit.headings[0] - heading)) > 0.8
+    assert np.ptp(figure_of(visit, 100).places.view(float), axis=0).max() < 1e-6
 
 
-def retargeted(action, heading, people=PEOPLE):
-    """For each person, the true and the released points [T, 17], complex and in heights."""
-    for person in people:
-        true, noisy = perform(action, person, heading)
-        moved = invoke(Retarget(), noisy, np.random.default_rng([person, heading]), Setup())
-        unit = true.heights[0]
-        yield tuple(track.joints[..., :2] @ [1, 1j] / unit for track in (true, moved))
+@pytest.mark.parametrize("action", ["bend", "sit", "reach"])
+@pytest.mark.parametrize("heading", HEADINGS)
+def test_an_action_begins_and_ends_on_time(action, heading):
+    visit = visit_of(acting(action, heading, 1, 3), heading)
+    assert visit.actions[:-1] == ("stand", action, "stand")
+    assert abs(visit.times[1:3] - [1.35, 3.35]).max() < 0.6
 
 
-def bone(points, upper, lower, frames):
-    """From the middle of one group of joints to that of another, on average over some frames."""
-    return (points[frames][:, lower] - points[frames][:, upper]).mean()
-
-
-def assert_follows(true, moved, upper, lower):
-    """The bone changes in the same direction as the person's, and about as much."""
+@pytest.mark.parametrize("action", ["fall", "fall back"])
+@pytest.mark.parametrize("heading", HEADINGS)
+def test_a_fall_after_a_slow_walk_shows_within_half_a_second_and_where_it_was(action, heading):
+    walk = walking(heading, metres=3, cadence=0.6) - [0, 1.5, 0]
+    joints = np.concatenate([walk, acting(action, heading, start=0)])
+    visit = visit_of(joints, heading)
+    assert visit.actions[-3:-1] == ("fall", "lie")
+    body = figure_of(visit, len(joints))
     theirs, ours = (
-        bone(points, upper, lower, DURING) - bone(points, upper, lower, BEFORE)
-        for points in (true, moved)
+        (z[:, SHOULDERS].mean(1) < 0.7).argmax() for z in (joints[..., 2], body.heights)
     )
-    assert abs(theirs) > 0.08
-    assert abs(ours - theirs) < 0.45 * abs(theirs)
+    assert abs(ours - theirs) <= FPS / 2
+    assert abs(body.places[-1, HIPS].mean() - places_of(joints, heading)[-1, HIPS].mean()) < 0.7
 
 
-@pytest.mark.parametrize("heading", HEADINGS)
-def test_someone_who_stands_stays_still_and_faces_the_same_way(heading):
-    places, turns = [], []
-    for true, moved in retargeted("stand", heading, range(30)):
-        assert abs(moved - moved.mean(0)).max() < 0.07
-        shoulders, face = (
-            abs((bone(moved, *pair, DURING) - bone(true, *pair, DURING)).real)
-            for pair in (([5], [6]), ([3, 4], [0, 0]))
-        )
-        assert face < 0.07
-        places.append(abs(moved[:, ANKLES].mean() - true[:, ANKLES].mean()))
-        turns.append(shoulders)
-    # The figure has its own build, so a few people's ankles and shoulders lie farther off.
-    assert np.mean(places) < 0.065
-    assert np.mean(turns) < 0.04
-    assert max(places) < 0.16
-    assert max(turns) < 0.12
-
-
-@pytest.mark.parametrize("heading", HEADINGS)
-def test_bending_survives_and_ends(heading):
-    for true, moved in retargeted("bend", heading):
-        assert_follows(true, moved, HIPS, SHOULDERS)
-        assert abs(moved[AFTER] - moved[BEFORE]).max() < 0.1
-        assert abs(moved[:, ANKLES] - moved[:, ANKLES].mean(0)).max() < 0.1
-
-
-@pytest.mark.parametrize("heading", HEADINGS)
-def test_reaching_survives_with_the_same_arm(heading):
-    for true, moved in retargeted("reach", heading):
-        assert_follows(true, moved, [6], [10])
-        assert abs(moved[DURING, 9] - moved[BEFORE, 9]).max() < 0.06
-        assert abs(moved[AFTER] - moved[BEFORE]).max() < 0.1
-
-
-@pytest.mark.parametrize("heading", HEADINGS)
-def test_a_fall_survives_and_ends_where_the_person_lies(heading):
-    for true, moved in retargeted("fall", heading):
-        assert_follows(true, moved, ANKLES, SHOULDERS)
-        assert abs((moved - true)[AFTER][:, HIPS + SHOULDERS].mean()) < 0.2
+def test_someone_whose_pose_is_lost_as_they_fall_lies_by_their_box():
+    poses = filmed(acting("fall", 0))
+    poses.joints[40:] = np.nan
+    [visit] = described(poses).visits
+    assert visit.actions[:-1] == ("stand", "fall", "lie")
+    assert abs(visit.times[1] - 1.35) < 0.5
+    assert abs(figure_of(visit, 135).places[-1, HIPS].mean() - (0.9 + 5j)) < 0.6
 
 
 @pytest.mark.parametrize("heading", [0, 45, 90, 135, 270])
-def test_carrying_survives_while_the_legs_walk(heading):
-    pairs = zip(retargeted("carry", heading), retargeted("walk", heading), strict=True)
-    for (true, carrying), (_, walking) in pairs:
-        theirs, ours, empty = (
-            bone(p, ELBOWS, WRISTS, np.s_[30:90]) for p in (true, carrying, walking)
-        )
-        assert abs(ours - theirs) < 0.5 * abs(empty - theirs)
-        assert np.std(carrying[:, 15] - carrying[:, 16]) > 0.02
+def test_carrying_is_told_from_walking(heading):
+    for load, action in (("heavy", "carry"), ("nothing", "walk")):
+        assert set(visit_of(walking(heading, load=load), heading).actions) == {action}
+
+
+def test_running_is_told_from_walking():
+    assert set(visit_of(walking(0, metres=8)[::3], 90).actions) == {"run"}
+
+
+def test_a_walker_who_is_seen_from_steeply_above_still_walks():
+    site = replace(SITE, floor=replace(SITE.floor, elevation=6, tilt=70))
+    [visit] = described(filmed(walking(0), at=1.5j, floor=site.floor), site).visits
+    assert set(visit.actions) == {"walk"}
+
+
+@pytest.mark.parametrize(("action", "speed"), [("walk", 0.7), ("walk", 1.3), ("run", 3)])
+def test_a_foot_on_the_floor_does_not_slide(action, speed):
+    """From rest, around a corner, and to rest again."""
+    times = np.cumsum([0, 1, 4 / speed, 3 / speed, 1])
+    actions = "stand", action, action, "stand", "stand"
+    visit = Visit(times, np.array([0, 0, 4, 4 + 3j, 4 + 3j]), np.array([90, 90, 0, 0, 0]), actions)
+    body = Motion(visit, common_gait()).at(np.arange(0, times[-1], 0.01))
+    toes, is_down = body.places[:, TOES], body.heights[1:, TOES] < 0.032
+    moved = abs(np.diff(toes, axis=0))
+    assert moved.sum(0) == pytest.approx(7, abs=0.7)
+    assert is_down.mean() > 0.4
+    assert moved[is_down].sum() < 0.1 * moved.sum()
+    assert abs(np.diff(body.places, axis=0)).max() < 0.05 * max(speed, 1)  # and nothing jumps

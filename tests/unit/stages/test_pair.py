@@ -10,8 +10,10 @@ from gaitprivacy.core.skeleton import MIRROR
 from gaitprivacy.data.pairing import pair_frames
 from gaitprivacy.stages.pair.coverage import Coverage
 from gaitprivacy.stages.pair.displacement import measure, summarize
+from gaitprivacy.stages.pair.presence import Detections, Presence
 from gaitprivacy.vision.walker import follow_walker
 from helpers.builders import person, poses_of
+from helpers.filming import SITE, acting, filmed
 
 ALL = range(40)
 
@@ -77,3 +79,35 @@ def test_videos_of_unequal_length_are_not_paired():
 
 def test_no_poses_give_no_statistics_rather_than_zeros():
     assert displacement(poses_of(person(ALL)), poses_of())["nose"] == {"frames": 0}
+
+
+def test_a_release_that_was_cut_anew_is_paired_about_its_middle():
+    original = poses_of(person(ALL))
+    shorter = poses_of(person(range(30), x=50 + 5 * 4), frames=30)
+    shorter = replace(shorter, video=replace(shorter.video, is_recut=True))
+    pairs = pair_frames(original, follow_walker(shorter, original), common_run=False)
+    assert (pairs.original.tolist(), pairs.problem) == (list(range(5, 35)), "")
+
+
+def measures(presence):
+    return {row["measure"]: row["anonymized"] for row in presence.rows()}
+
+
+def test_everyone_is_counted_as_found_missed_or_invented():
+    def found(*places):
+        each = [Detections.of_poses(filmed(acting("stand", 0), at=own)) for own in places]
+        return Detections(*map(np.concatenate, list(zip(*each, strict=True))[:4]), each[0].height)
+
+    presence, sides = Presence(), (filmed(acting("stand", 0)),) * 2
+    presence.add_people(sides, found(-3 + 5j, 5j), found(0.4 + 5j, 4 + 5j, 4 + 12j), SITE.floor)
+    expected = {"everyone_found": 0.5, "everyone_missed": 0.5, "invented": 1}
+    errors = {"floor_error": 0.4, "floor_error_p95": 0.4}
+    assert measures(presence) == pytest.approx(expected | errors, abs=0.01)
+
+
+@pytest.mark.parametrize(("shown", "kept"), [("sit", 1), ("stand", 0)])
+def test_an_action_that_is_lost_is_counted(shown, kept):
+    presence = Presence()
+    presence.add_actions(filmed(acting("sit", 0)), filmed(acting(shown, 1)), SITE.floor)
+    expected = {"action_kept:sit": kept, "action_kept:stand": 1}
+    assert measures(presence) == pytest.approx(expected, abs=0.1)

@@ -70,7 +70,7 @@ def first(here):
 
 def test_clips_are_batched_and_the_original_model_is_shared(first):
     assert first.jobs == {
-        **{"poses": 3 * 3, "detect": 3, "anonymize": 2 * 3, "expose": 2 * 3, "pair": 2},
+        **{"poses": 3 * 3, "detect": 3 * 3, "anonymize": 2 * 3, "expose": 2 * 3, "pair": 2},
         **{"contact": 2, "train": 2 * MODELS, "evaluate": 2 * MODELS, "judge": 2},
         **{"look": 3 * 3, "check": 1, "scan": 3, "search": 3, "tabulate": 4, "report": 1},
     }
@@ -106,14 +106,14 @@ def test_a_new_split_with_the_same_training_set_trains_nothing():
 def test_a_new_anonymizer():
     work = run(anonymizers=BASE["anonymizers"] | {"mosaic": {"method": "pixelate"}})
     assert work.under("videos") == work.under("poses") == work.under("poses/mosaic") == CLIPS
-    assert work.under("masks") == 0
+    assert work.under("masks") == work.under("masks/mosaic") == CLIPS
     assert all("mosaic/" in path for path in work.files if "/models/" in path)
     assert work.jobs["train"] == 2 * 6 * 2
 
 
 def only_clip(work, clip):
     per_clip = [path for path in work.files if path.endswith((".parquet", ".mp4"))]
-    assert len(per_clip) == 8  # poses in three domains, masks, two harder searches, two videos
+    assert len(per_clip) == 9  # poses and masks in three domains, the harder search, two videos
     assert all(clip in path for path in per_clip)
 
 
@@ -189,7 +189,15 @@ def edit(here, monkeypatch):
         ("recognizers/pose/gpgait.py", {"train": 10, "evaluate": 10, "judge": 2} | LAST),
         (
             "anonymizers/classic.py",
-            {"anonymize": 3, "poses": 3, "expose": 3, "pair": 1, "contact": 1, "train": 24}
+            {
+                "detect": 3,
+                "anonymize": 3,
+                "poses": 3,
+                "expose": 3,
+                "pair": 1,
+                "contact": 1,
+                "train": 24,
+            }
             | {"look": 3, "evaluate": 36, "judge": 2, "tabulate": 4, "report": 1},
         ),
     ],
@@ -214,7 +222,7 @@ def test_comments_and_docstrings_rerun_nothing(edit, line):
 @pytest.mark.parametrize("kind", [own for own in (*ANONYMIZERS, *RECOGNIZERS) if own.code])
 def test_the_key_of_every_method_holds_all_the_code_that_it_names(kind):
     settings = kind.model_construct()
-    names = [kind.code, *getattr(kind, "drivers", {}).values()]
+    names = [kind.code, *getattr(settings, "drivers", {}).values()]
     assert {resolve(name).__module__ for name in names} <= set(settings.modules())
 
 

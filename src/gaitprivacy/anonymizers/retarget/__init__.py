@@ -1,1 +1,1 @@
-"""Rebuilds a track from where someone goes and what they do, on a body that is nobody's."""
+"""Describes where people go and what they do, and draws the release from that alone."""

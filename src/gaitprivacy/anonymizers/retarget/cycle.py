@@ -1,8 +1,7 @@
-"""A gait as one stride in three dimensions, and how it looks in a picture.
+"""The figure's ways of walking and running, each as one stride in three dimensions.
 
-Lengths are in body heights, from the floor below the pelvis: x to the walker's right, y ahead and
-z up. Points in a picture are complex numbers, x + iy with y down. A yaw is in radians: 0 faces
-away from the camera and π/2 to the right.
+Lengths are in metres, from the floor below the pelvis: x to the figure's right, y ahead and z up.
+Its 19 points are the 17 joints, and then the left and right toes.
 """
 
 from dataclasses import replace
@@ -11,22 +10,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaitprivacy.core.skeleton import ANKLES, HIPS, MIRROR
+from gaitprivacy.core.skeleton import ANKLES, HIPS, KNEES, MIRROR
 from gaitprivacy.simulate.body import Manner, draw_build, draw_manner
 from gaitprivacy.simulate.gait import walk_straight
+from gaitprivacy.vision.floor import STATURE
 
-HARMONICS = 5
-PITCH = np.radians(15)  # how steeply the camera is taken to look down
-UP = -1j * np.cos(PITCH)
-# Strides and heights a second: the textbook walk of 120 steps a minute and 1.3 m/s.
-CADENCE, SPEED = 1.0, 0.76
+HARMONICS = 8
+TOES = [17, 18]
 POINT_MIRROR = [*MIRROR, 18, 17]
+SLOW = 0.4  # strides a second, at which the simulator shortens no stride
 
 
 class Gait(NamedTuple):
-    series: np.ndarray  # [waves, 19, 3] Fourier series of the 17 joints and the toes
-    cadence: float  # strides a second
-    speed: float  # heights a second
+    series: np.ndarray  # [waves, 19, 3] Fourier series
+    stride: float  # metres
+    pace: float = 1.0  # its speed, as a share of the site's
 
     def at(self, phases: np.ndarray) -> np.ndarray:
         """[T] radians, 0 when the left foot is farthest ahead → [T, 19, 3]."""
@@ -39,61 +37,59 @@ def waves(phases: np.ndarray) -> np.ndarray:
     return np.c_[np.ones(len(phases)), np.cos(angles), np.sin(angles)]
 
 
-def picture_axes(yaws: np.ndarray) -> np.ndarray:
-    """[T] → [T, 3]: what a unit step along x, y and z is in the picture."""
-    level = _level_axes(yaws)
-    return np.c_[level.real - 1j * np.sin(PITCH) * level.imag, np.full(len(yaws), UP)]
-
-
-def project(points: np.ndarray, yaws: np.ndarray) -> np.ndarray:
-    """[T, N, 3] → [T, N] in the picture."""
-    return (points * picture_axes(yaws)[:, None]).sum(2)
-
-
-def depths(points: np.ndarray, yaws: np.ndarray) -> np.ndarray:
-    """[T, N, 3] → [T, N] away from the camera."""
-    return (points[..., :2] * _level_axes(yaws).imag[:, None]).sum(2)
-
-
-def _level_axes(yaws: np.ndarray) -> np.ndarray:
-    """[T, 2] the walker's right and ahead, as right + i away for the camera."""
-    return np.exp(-1j * yaws)[:, None] * [1, 1j]
-
-
 @cache
 def common_gait() -> Gait:
     """That of the simulator's average person. It comes from no recording."""
-    points, strides = _simulate(_average_manner())
-    phases = 2 * np.pi * strides
-    lead = points[:, ANKLES[0], 1] - points[:, ANKLES[1], 1]
-    phases += np.angle(lead @ np.exp(-1j * phases))
-    series = np.linalg.lstsq(waves(phases), points.reshape(len(points), -1), rcond=None)[0]
-    return Gait(series.reshape(len(series), -1, 3), CADENCE, SPEED)
+    return _gait(_average_manner())
+
+
+@cache
+def running_gait() -> Gait:
+    legs = {"stride": 2.4, "stance": 0.36, "foot_lift": 0.17, "step_width": 0.09, "crouch": 0.02}
+    rest = {"lean": 0.17, "arm_swing": 0.55, "elbow_bend": 1.5}
+    return _gait(replace(_average_manner(), **legs, **rest))
 
 
 @cache
 def standing_pose() -> np.ndarray:
-    """[19, 3]"""
+    """[19, 3], with the origin between the ankles."""
     still = replace(_average_manner(), stride=0.01, foot_lift=0, arm_swing=0, elbow_swing=0, lean=0)
-    points = _simulate(replace(still, elbow_bend=0.25))[0]
+    points = _simulate(replace(still, elbow_bend=0.25, step_width=0.17))[0]
     # Treading on the spot lifts the heels, so each joint is taken where it is lowest.
     pose = np.c_[np.median(points[..., :2], axis=0), points[..., 2].min(0)]
+    # The simulator's knees are never straight.
+    for joints, below in ((KNEES, ANKLES), (HIPS, KNEES)):
+        bone = pose[joints[0]] - pose[below[0]]
+        above = [*range(13), *joints]
+        pose[above] += [0, -bone[1], np.hypot(*bone[1:]) - bone[2]]
+    pose[:, 1] -= pose[ANKLES, 1].mean()
     return (pose + pose[POINT_MIRROR] * [-1, 1, 1]) / 2
 
 
+def _gait(manner: Manner) -> Gait:
+    points, progress, stride = _simulate(manner)
+    phases = 2 * np.pi * progress / stride
+    lead = points[:, ANKLES[0], 1] - points[:, ANKLES[1], 1]
+    first = np.linalg.lstsq(waves(phases), lead, rcond=None)[0][[1, 1 + HARMONICS]]
+    phases -= np.arctan2(first[1], first[0])
+    series = np.linalg.lstsq(waves(phases), points.reshape(len(points), -1), rcond=None)[0]
+    return Gait(series.reshape(len(series), -1, 3), stride)
+
+
+@cache
 def _average_manner() -> Manner:
     random = np.random.default_rng(0)
     walks = [vars(draw_manner(random, random, individuality=0)) for _ in range(100)]
     return Manner(**{name: float(np.mean([walk[name] for walk in walks])) for name in walks[0]})
 
 
-def _simulate(manner: Manner) -> tuple[np.ndarray, np.ndarray]:
-    """Points [T, 19, 3], and the strides [T] taken until then."""
+def _simulate(manner: Manner) -> tuple[np.ndarray, np.ndarray, float]:
+    """Points [T, 19, 3], the metres [T] walked until then, and the stride."""
     random = np.random.default_rng(0)
     build = draw_build(random, individuality=0)
-    motion = walk_straight(build, manner, "nothing", np.arange(0, 20, 0.03), random)
-    points = np.concatenate([motion.joints, motion.toes], axis=1) / build.stature
-    stride = manner.stride * (build.thigh + build.shank) / build.stature
+    times, scale = np.arange(0, 20, 0.03) / SLOW, STATURE / build.stature
+    motion = walk_straight(build, replace(manner, cadence=SLOW), "nothing", times, random)
+    points = scale * np.concatenate([motion.joints, motion.toes], axis=1)
     progress = points[:, HIPS, 1].mean(1)
     points[..., 1] -= progress[:, None]
-    return points, progress / stride
+    return points, progress, scale * manner.stride * (build.thigh + build.shank)

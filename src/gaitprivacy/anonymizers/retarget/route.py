@@ -1,267 +1,251 @@
-"""Where someone goes: what their poses show, a route of straight chunks, and a new timing for it.
+"""Turns what was seen of someone into a few waypoints on a grid, reached at the common speed."""
 
-Under perspective, a steady walk is a straight line in 1 / size and position / size.
-"""
-
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
-from scipy.interpolate import BSpline, make_lsq_spline
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d, median_filter
 
-from gaitprivacy.anonymizers.retarget.cycle import UP, common_gait, standing_pose
-from gaitprivacy.core.errors import AuditError
-from gaitprivacy.core.skeleton import ANKLES, EARS, HIPS, KNEES, NOSE, SHOULDERS
-from gaitprivacy.data.walks import Walk
+from gaitprivacy.anonymizers.retarget.actions import RATE, Seen, middle_of, runs
+from gaitprivacy.anonymizers.retarget.description import Visit
+from gaitprivacy.vision.floor import Floor
 
-RATE = 25  # samples a second, whatever the video's rate
-SURE = 0.3  # confidence
-# Of the trunk's usual length or the legs' usual drop; anything shorter is bent or folded.
-SHORTENED = 0.72
-LEANING = np.radians(28)
-AT_SIDE = 0.15  # heights; this close to the picture's side, part of a walker is out of view
-LEGLESS, DOUBT = 0.6, 0.02  # the weights of samples without legs, and without a whole trunk
-
-TOLERANCE = 0.15  # heights; smaller departures from a chunk are sway and fine speed
-SHORTEST = 0.4  # seconds a chunk
-DISTANCE = 4  # heights from the camera, as a guess that turns growth into speed
-SLOWEST = 0.15  # heights a second; anything slower is standing
-LEAST_TRAVEL = 0.3  # heights; anything less is shifting one's weight
-FALL_TRAVEL = 0.5  # heights that the feet may slide, on top of that, in a fall
-SPEED_SPREAD = 0.02  # of the logarithm of the new speed about the common one
-THRIFT = 2.5  # using the whole budget is less likely by e to this power than using none
-MAX_FACTOR = 2.0
+GRID = 0.5  # metres
+TOLERANCE = 0.4  # metres; smaller departures from a straight line are not described
+TICK = 0.1  # seconds
+TURN = 30  # degrees between the headings of someone who stays in place
+RUNNING, RUN = 2.2, 3.0  # metres a second: from which someone runs, and at which the figure does
+# The speeds to choose from where the common one is beyond the budget, as shares of it.
+PACES = 1.25 ** np.array([0, -1, 1, -2, 2, -3, 3, -4, -5, -6])
+SLACK = 0.2  # seconds by which a walk may delay what follows it, such as a fall
+OVERSHOOT = 1.5  # metres that a route goes on beyond the clip, so that the grid hardly turns it
+FALL = 0.6  # seconds
+UPRIGHT = ("stand", "carry")
+GLANCE = 2.0  # seconds; in a shorter stop the figure does not turn
 
 
 @dataclass(frozen=True)
-class Seen:
-    """N ≥ 2 samples of a track. Points are complex pixels."""
+class Rules:
+    floor: Floor
+    speed: float  # metres a second
+    budget: float  # metres by which the figure may be ahead or behind
+    origin: complex  # of the grid
 
-    times: np.ndarray  # [N] seconds
-    points: np.ndarray  # [N, 17]
-    known: np.ndarray  # [N, 17] bool: whether the pose model saw the joint rather than guessed it
-    sizes: np.ndarray  # [N] pixels that the person would be tall if upright
-    floor: np.ndarray  # [N] below the pelvis
-    weights: np.ndarray  # [N] how far sizes and floor can be trusted, up to 1
-    bent: np.ndarray  # [N] bool: the trunk is far from upright
-    folded: np.ndarray  # [N] bool: the legs do not carry the body
+    def snapped(self, places: np.ndarray) -> np.ndarray:
+        return self.origin + GRID * np.round((places - self.origin) / GRID)
 
 
-def observe(walk: Walk) -> Seen:
-    times, points, known = _resample(walk)
-    pose = standing_pose()[:, 2] * abs(UP)
-    hip_height = common_gait().series[0, HIPS[0], 2] * abs(UP)
-    leg_length = pose[HIPS[0]] - pose[ANKLES[0]]
-    shoulder_width = np.ptp(standing_pose()[SHOULDERS, 0])
-    trunk_length = pose[SHOULDERS[0]] - pose[HIPS[0]]
-
-    chest, pelvis = points[:, SHOULDERS].mean(1), points[:, HIPS].mean(1)
-    has_hips = known[:, HIPS].any(1)
-    has_trunk = has_hips & known[:, SHOULDERS].any(1)
-    has_legs = has_hips & known[:, ANKLES].all(1)
-    trunk = steady(chest - pelvis, 0.3) / trunk_length
-    thighs, shanks = points[:, KNEES] - points[:, HIPS], points[:, ANKLES] - points[:, KNEES]
-    legs = steady((abs(thighs) + abs(shanks)).max(1), 0.3) / leg_length
-    drop = steady((thighs + shanks).imag.max(1), 0.3) / leg_length
-    breadth = steady(abs(np.diff(points[:, SHOULDERS]))[:, 0], 0.3) / shoulder_width
-
-    # Foreshortening only shortens, so the longest part is nearest the truth.
-    rough = np.maximum(has_legs * legs, 0.9 * abs(trunk))
-    # Lying along the line of sight leaves only the shoulders. A steep camera does that to everyone,
-    # so they count no further than the person has lately been tall.
-    rough = np.maximum(rough, np.minimum(0.95 * breadth, maximum_filter1d(rough, samples(20))))
-    tilted = abs(np.angle(trunk / UP)) > LEANING
-    bent = lasting(has_trunk & (tilted | (abs(trunk) < SHORTENED * rough)), 0.3)
-    folded = lasting(has_legs & (drop < SHORTENED * rough), 0.3)
-
-    measures = np.log(np.maximum([legs, abs(trunk)], 1))
-    valid = np.array([has_legs & ~folded, has_trunk & ~bent & ~folded])
-    if valid.any():
-        sizes = np.exp(_combine(measures, valid, times))
-    else:
-        sizes = np.full(len(times), max(np.median(walk.heights), 1))
-
-    pelvis = np.where(has_hips, pelvis, chest + 1j * trunk_length * sizes)
-    feet = points[:, ANKLES].mean(1) + 1j * pose[ANKLES[0]] * sizes
-    floor = np.where(folded, feet, pelvis + 1j * hip_height * sizes)
-    sides = np.minimum(pelvis.real, walk.picture[0] - pelvis.real)
-    clear = has_trunk & (sides > AT_SIDE * sizes)
-    # Someone who stays half hidden is followed as they are, for want of anything better.
-    passing = ~clear & maximum_filter1d(clear, samples(3))
-    weights = np.select([passing, clear & has_legs], [DOUBT, 1], LEGLESS)
-    return Seen(times, points, known, sizes, floor, weights, bent, folded)
+class _Key(NamedTuple):
+    time: float
+    place: complex
+    ahead: complex
+    action: str
 
 
-def steady(values: np.ndarray, seconds: float) -> np.ndarray:
-    """The running median of [N, ...], which ignores wrong poses and swapped sides."""
-    if np.iscomplexobj(values):
-        return steady(values.real, seconds) + 1j * steady(values.imag, seconds)
-    return median_filter(values, samples(seconds), mode="mirror", axes=(0,))
+def plan(seen: Seen, rules: Rules, is_cut: tuple[bool, bool]) -> Visit:
+    """`is_cut` says whether the clip begins, and whether it ends, while the person is in view.
 
-
-def smooth(values: np.ndarray, seconds: float) -> np.ndarray:
-    return gaussian_filter1d(values * 1.0, seconds * RATE, axis=0, mode="nearest")
-
-
-def lasting(flags: np.ndarray, seconds: float) -> np.ndarray:
-    """Flags [N, ...] that hold for this long, widened to take in the way there and back."""
-    return smooth(steady(flags * 1.0, 2 * seconds), 0.15) > 0.05
-
-
-def samples(seconds: float) -> int:
-    """An odd number of them."""
-    return int(seconds * RATE) | 1
-
-
-def _resample(walk: Walk) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    whole = np.isfinite(walk.joints[:, HIPS + SHOULDERS]).all((1, 2))
-    if not whole.any():
-        raise AuditError("A track has no pose with shoulders and hips. Check the pose files.")
-    joints, source = walk.joints[whole].astype(float), walk.times[whole]
-    # Pose models press the joints that are out of view against the edge.
-    inside = (joints[..., :2] > 0.5) & (joints[..., :2] < np.subtract(walk.picture, 1.5))
-    known = (joints[..., 2] >= SURE) & inside.all(2)
-    points = joints[..., 0] + 1j * joints[..., 1]
-    points = np.where(np.isfinite(points), points, points[:, HIPS[:1]])
-
-    span = max(walk.times[-1] - walk.times[0], 1 / RATE)
-    times = walk.times[0] + np.linspace(0, span, round(span * RATE) + 1)
-    return times, resample(times, source, points), resample(times, source, known * 1.0) > 0.99
-
-
-def resample(times: np.ndarray, source: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """[S, ...] at the source's times → [T, ...]."""
-    place = np.interp(times, source, np.arange(len(source)))
-    before = place.astype(int)
-    share = (place - before).reshape(-1, *[1] * (values.ndim - 1))
-    return (1 - share) * values[before] + share * values[np.minimum(before + 1, len(source) - 1)]
-
-
-def _combine(measures: np.ndarray, valid: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """The mean of two measures [2, N] that does not jump where one of them drops out."""
-    if (both := valid.all(0)).any():
-        gap = np.median(measures[0, both] - measures[1, both])
-        measures = measures + np.array([[-0.4], [0.6]]) * gap  # the legs are the longer part
-    some = valid.any(0)
-    return np.interp(times, times[some], (measures * valid).sum(0)[some] / valid.sum(0)[some])
-
-
-@dataclass(frozen=True)
-class Route:
-    """K chunks."""
-
-    knots: np.ndarray  # [K + 1] seconds
-    nearness: BSpline  # 1 / size
-    place: BSpline  # x and y on the floor / size
-    velocities: np.ndarray  # [K] heights a second over the floor, as right + i away
-    drifts: np.ndarray  # [K] heights a second through the picture
-    walking: np.ndarray  # [K] bool
-
-    def at(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The spot on the floor and the size, in pixels. Beyond its ends, the route goes on."""
-        sizes = 1 / np.maximum(self.nearness(times), 0.5 * self.nearness.c.min())
-        return self.place(times) @ [1, 1j] * sizes, sizes
-
-    def chunk(self, times: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.knots[1:-1], times)
-
-
-def find_route(seen: Seen) -> Route:
-    corners = _corners(seen)
-    knots = seen.times[corners]
-    padded = np.r_[knots[0], knots, knots[-1]]
-    weights = np.sqrt(seen.weights)
-    nearness = make_lsq_spline(seen.times, 1 / seen.sizes, padded, k=1, w=weights)
-    nearness.c[:] = nearness.c.clip(0.8 / seen.sizes.max(), 1.25 / seen.sizes.min())
-    scaled = seen.floor * nearness(seen.times)
-    place = make_lsq_spline(seen.times, np.c_[scaled.real, scaled.imag], padded, k=1, w=weights)
-
-    sizes, durations = 1 / nearness.c, np.diff(knots)
-    travel = np.diff(place.c @ [1, 1j] * sizes) / np.sqrt(sizes[1:] * sizes[:-1])
-    growth = np.diff(np.log(sizes))
-    # Seen from above, the feet of someone who walks away rise; seen level, the body shrinks.
-    away = -np.hypot(travel.imag, DISTANCE * growth) * np.sign(travel.imag + growth)
-    distances = np.hypot(travel.real, away)
-    least = np.maximum(SLOWEST * durations, LEAST_TRAVEL * np.clip(np.ptp(knots), 0.3, 1))
-    # Seen from steeply above, a walker's legs look folded, and must not be let through for that.
-    least[[seen.folded[a : b + 1].mean() > 0.5 for a, b in pairwise(corners)]] += FALL_TRAVEL
-    velocities, drifts = (travel.real + 1j * away) / durations, abs(travel) / durations
-    return Route(knots, nearness, place, velocities, drifts, distances > least)
-
-
-def find_yaws(seen: Seen, route: Route, chunks: np.ndarray) -> np.ndarray:
-    """[N] a walker faces along the route; anyone else, as they do to the nearest 45 degrees."""
-    ahead = np.pi / 2 - np.angle(route.velocities[chunks])
-    if not route.walking[chunks].all():
-        pose, across = standing_pose(), seen.points.real / seen.sizes[:, None]
-        face = (across[:, NOSE] - across[:, EARS].mean(1)) / (pose[NOSE] - pose[EARS[0]])[1]
-        back = np.diff(across[:, SHOULDERS])[:, 0] / np.diff(pose[SHOULDERS, 0])
-        facing = np.round(np.angle(steady(back + 1j * face, 1)) / (np.pi / 4)) * (np.pi / 4)
-        ahead = np.where(route.walking[chunks], ahead, facing)
-    return smooth(np.unwrap(ahead), 0.15)
-
-
-def retime(route: Route, speed: float, budget: float, random: Generator) -> np.ndarray:
-    """[K + 1] seconds by which the figure is ahead at each knot, so as to walk at about `speed`.
-
-    It is never more than `budget` heights ahead or behind.
+    There, the time is given and the place depends on their speed, so the figure keeps the time.
     """
-    durations, speeds = np.diff(route.knots), abs(route.velocities)
-    leads = np.zeros(len(route.knots))
-    changes = np.flatnonzero(np.diff(np.r_[False, route.walking, False]))
-    for start, stop in changes.reshape(-1, 2):
-        bout = slice(start, stop)
-        own = np.average(speeds[bout], weights=durations[bout])
-        # Level in the middle, the figure is farthest off at the two ends.
-        freedom = 2 * budget / max(route.drifts[bout] @ durations[bout], 1e-6)
-        factors = _draw_factor(speed / own, freedom, random) * own / speeds[bout]
-        gained = np.r_[0, np.cumsum((factors - 1) * durations[bout])]
-        leads[start : stop + 1] = gained - (gained.max() + gained.min()) / 2
-    around = np.pad(route.drifts, 1)
-    limits = budget / np.maximum(np.maximum(around[:-1], around[1:]), 1e-6)
-    return np.maximum.accumulate(route.knots + leads.clip(-limits, limits)) - route.knots
+    times, spans = seen.times, list(runs(seen.moving))
+    stops = {
+        index: complex(rules.snapped(np.array(middle_of(seen.places[span]))))
+        for index, span in enumerate(spans)
+        if not seen.moving[span][0]
+    }
+    walks = {}
+    for index, span in enumerate(spans):
+        if index not in stops:
+            before, after = (spans[i] if i in stops else None for i in (index - 1, index + 1))
+            window = (
+                _free(seen, before, -1) if before else -np.inf,
+                _free(seen, after, 1) if after else np.inf,
+            )
+            ends = stops.get(index - 1), stops.get(index + 1)
+            is_open = is_cut[0] and not before, is_cut[1] and not after
+            walks[index] = _walk(seen, span, ends, is_open, window, rules)
+
+    keys: list[_Key] = []
+    for index, span in enumerate(spans):
+        if index in walks:
+            keys += walks[index]
+            continue
+        start = keys.pop().time if keys else _ticked(times[0])
+        following = walks.get(index + 1)
+        end = following[0].time if following else _ticked(times[-1])
+        facing = keys[-1].ahead if keys else following[0].ahead if following else None
+        keys += _stay(seen, span, stops[index], (start, end), facing)
+        if not following:
+            keys.append(keys[-1]._replace(time=max(end, keys[-1].time + TICK)))
+    keys = [key for key, then in pairwise(keys) if then.time > key.time + 1e-6] + keys[-1:]
+    if len(keys) == 1:
+        keys.append(keys[0]._replace(time=keys[0].time + TICK))
+    moments, places, ahead, actions = zip(*keys, strict=True)
+    headings = np.round(90 - np.angle(ahead, deg=True)) % 360
+    visit = Visit(np.array(moments), np.array(places), headings, actions)
+    return during(visit, times[0] if is_cut[0] else None, times[-1] if is_cut[1] else None)
 
 
-def _draw_factor(wanted: float, freedom: float, random: Generator) -> float:
-    """A factor within 1 ± `freedom`, which is most likely to be `wanted` if that is in reach.
+def during(visit: Visit, start: float | None, end: float | None) -> Visit:
+    """The visit, cut short or continued straight on so as to begin and end at these times."""
+    times = visit.times
+    start, end = times[0] if start is None else start, times[-1] if end is None else end
+    inner = times[1:-1][(times[1:-1] > start) & (times[1:-1] < end)]
+    moments = np.r_[start, inner, max(end, start + 1e-3)]
+    legs = np.digitize(moments, times[1:-1])
+    velocities = np.diff(visit.places) / np.diff(times)
+    places = visit.places[legs] + velocities[legs] * (moments - times[legs])
+    actions = tuple(visit.actions[leg] for leg in legs)
+    return replace(
+        visit, times=moments, places=places, headings=visit.headings[legs], actions=actions
+    )
 
-    If it is not, the Cauchy distribution's long tails spread the speed over what is. Going to the
-    nearest end instead would shift everyone alike, and cost the whole budget to hide nothing.
+
+def _ticked(time: float) -> float:
+    return TICK * round(time / TICK)
+
+
+def _roughly(ways: np.ndarray) -> complex:
+    return complex(np.exp(1j * np.radians(TURN * round(np.angle(ways.mean(), deg=True) / TURN))))
+
+
+def _free(seen: Seen, stop: slice, side: int) -> float:
+    """How far a walk may reach into the stop after it (1) or before it (-1)."""
+    times, actions = seen.times[stop][::side], seen.actions[stop][::side]
+    if len(busy := np.flatnonzero(~np.isin(actions, UPRIGHT))):
+        return _ticked(times[busy[0]] + side * min(SLACK, np.ptp(times) / 3))
+    return _ticked(times.mean())
+
+
+def _stay(
+    seen: Seen, span: slice, place: complex, window: tuple[float, float], facing: complex | None
+) -> list[_Key]:
+    times, actions, ways = seen.times[span], seen.actions[span], seen.ahead[span]
+    keys = [_Key(window[0], place, facing, "stand")] if facing is not None else []
+    for run in runs(actions):
+        action, seconds = str(actions[run][0]), (run.stop - run.start) / RATE
+        ahead = _roughly(ways[run])
+        if action in UPRIGHT and seconds < GLANCE:
+            if facing is not None:
+                ahead = facing
+            elif run.stop < len(times) and actions[run.stop] != "lie":
+                ahead = _roughly(ways[run.stop : run.stop + RATE])
+        is_first = not keys or (run.start == 0 and action in UPRIGHT)
+        time = window[0] if is_first else max(_ticked(times[run][0]), keys[-1].time)
+        if action == "lie" and keys:
+            # On the way down, people pass through other postures.
+            while len(keys) > 1 and keys[-1].action not in UPRIGHT and time - keys[-1].time < 1:
+                time = max(keys.pop().time, time - FALL / 2)
+            if keys[-1].action in (*UPRIGHT, "reach") and seconds > FALL:
+                keys.append(_Key(time, place, ahead, "fall"))
+                time += FALL
+        keys.append(_Key(time, place, ahead, action))
+        facing = ahead
+    return [key for key in keys if key.time < window[1]] or keys[:1]
+
+
+def _walk(
+    seen: Seen,
+    span: slice,
+    ends: tuple[complex | None, complex | None],
+    is_open: tuple[bool, bool],
+    window: tuple[float, float],
+    rules: Rules,
+) -> list[_Key]:
+    """The waypoints of one walk, with its arrival last. `ends` are the stops on either side."""
+    rows = np.arange(max(span.start - 1, 0), min(span.stop + 1, len(seen.times)))
+    times, places = seen.times[rows], seen.places[rows]
+    turns = _corners(places, TOLERANCE, rules.floor)
+    corners = places[turns]
+    length = abs(np.diff(corners)).sum()
+    is_running = rules.floor.evident(np.diff(corners), corners[1:]).sum() > RUNNING * np.ptp(times)
+    speed = RUN if is_running else rules.speed
+
+    lacking = (speed * np.ptp(times) - length) / 2
+    for end, inner in ((0, 1), (-1, -2)):
+        if is_open[end]:
+            leg = places[turns[end]] - places[turns[inner]]
+            corners[end] += np.exp(1j * np.angle(leg)) * max(lacking + OVERSHOOT, -abs(leg) / 2)
+    corners = rules.snapped(corners)
+    for end, stop in zip((0, -1), ends, strict=True):
+        corners[end] = corners[end] if stop is None else stop
+    legs = np.diff(corners)
+    marks = np.r_[0, np.cumsum(abs(legs))]
+    if marks[-1] == 0:
+        ahead = _roughly(seen.ahead[span])
+        bounds = np.clip([_ticked(times[0]), _ticked(times[-1])], *window)
+        return [_Key(time, corners[0], ahead, "stand") for time in bounds]
+
+    # How far along the figure's route the person is at each time.
+    own = np.searchsorted(turns[1:-1], np.arange(len(times)))
+    ways = np.exp(1j * np.angle(legs))
+    along = ((places - corners[own]) * ways[own].conj()).real
+    progress = np.maximum.accumulate((marks[own] + along).clip(0, marks[-1]))
+    clear = rules.floor.evident(ways[own], places)
+    moments, reached = _timetable(times, progress, clear, marks[-1], speed, window, rules.budget)
+
+    stations = np.unique(np.r_[marks, reached].round(6))
+    arrivals = np.interp(stations, reached, moments)
+    points = np.interp(stations, marks, corners)
+    steps = np.diff(points)
+    action = str(seen.actions[span][0])
+    is_fast = rules.floor.evident(steps, points[1:]) > RUNNING * np.diff(arrivals)
+    actions = ["run" if fast and action == "walk" else action for fast in is_fast]
+    ways = np.exp(1j * np.angle(steps))
+    return list(map(_Key, arrivals, points, [*ways, ways[-1]], [*actions, actions[-1]]))
+
+
+def _timetable(
+    times: np.ndarray,
+    progress: np.ndarray,
+    clear: np.ndarray,
+    length: float,
+    speed: float,
+    window: tuple[float, float],
+    budget: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Times, and how many metres along its route the figure is at each.
+
+    It walks at one speed, level with the person on average, unless no speed is within the budget.
+    `clear` is the share of a lead that is not within the noise of the person's place.
     """
-    factors = np.geomspace(max(1 - freedom, 1 / MAX_FACTOR), min(1 + freedom, MAX_FACTOR), 1000)
-    odds = np.exp(-THRIFT * abs(factors - 1) / max(freedom, 1e-9))
-    odds /= 1 + (np.log(factors / wanted) / SPEED_SPREAD) ** 2
-    return random.choice(factors, p=odds / odds.sum())
+    for pace in speed * PACES:
+        if (seconds := length / pace) <= window[1] - window[0]:
+            start = _ticked((times - progress / pace).mean())
+            start = min(max(start, window[0]), window[1] - seconds)
+            leads = (pace * (times - start)).clip(0, length) - progress
+            # Where it waits, or has left, it is not ahead in metres but it is in time.
+            late = pace * max(start - times[0], times[-1] - start - seconds, 0)
+            if max((clear * abs(leads)).max(), clear.mean() * late / 2) <= budget:
+                return np.array([start, start + seconds]), np.array([0, length])
+    rows = _simplified(times, progress, max(budget, GRID / 2) / clear)
+    moments = np.clip(TICK * np.round(times[rows] / TICK), *window)
+    reached = np.r_[0, GRID * np.round(progress[rows[1:-1]] / GRID), length].clip(max=length)
+    inner = (np.diff(reached[:-1]) > 0) & (reached[1:-1] < length)
+    kept = np.r_[True, inner, True]
+    return moments[kept], reached[kept]
 
 
-def _corners(seen: Seen) -> list[int]:
-    """Splits the track until every part is within the tolerance of a steady walk."""
-    corners, parts = [0], [(0, len(seen.times) - 1)]
-    margin = samples(SHORTEST)
+def _corners(places: np.ndarray, tolerance: float, floor: Floor) -> list[int]:
+    """The rows between which a path is straight, after Douglas and Peucker."""
+    corners, parts = [0], [(0, len(places) - 1)]
     while parts:
         first, last = parts.pop()
-        if last - first >= 2 * margin:
-            errors = _errors(seen, slice(first, last + 1))
-            if np.linalg.norm(errors, axis=1).max() > TOLERANCE:
-                bends = errors - np.linspace(errors[0], errors[-1], len(errors))
-                middle = first + margin + np.linalg.norm(bends[margin:-margin], axis=1).argmax()
-                parts += [(int(middle), last), (first, int(middle))]
-                continue
-        corners.append(last)
+        own, line = places[first : last + 1] - places[first], places[last] - places[first]
+        share = ((own * line.conjugate()).real / (abs(line) ** 2 + 1e-9)).clip(0, 1)
+        misses = floor.evident(own - share * line, places[first : last + 1])
+        if misses.max() > tolerance:
+            parts += [(first + int(misses.argmax()), last), (first, first + int(misses.argmax()))]
+        else:
+            corners.append(last)
     return corners
 
 
-def _errors(seen: Seen, part: slice) -> np.ndarray:
-    """[N, 3] heights between the path and the best steady walk: across, down and in size."""
-    sizes, weights = seen.sizes[part], seen.weights[part]
-    nearness = _line(1 / sizes, weights)
-    scaled = seen.floor[part] * nearness
-    errors = scaled - _line(scaled, weights)
-    return smooth(weights[:, None] * np.c_[errors.real, errors.imag, nearness * sizes - 1], 0.15)
-
-
-def _line(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    steps = np.arange(len(values))
-    return np.polyval(np.polyfit(steps, values, 1, w=np.sqrt(weights)), steps)
+def _simplified(times: np.ndarray, progress: np.ndarray, tolerances: np.ndarray) -> list[int]:
+    """The rows between which progress is steady, within each row's tolerance."""
+    rows = [0, len(times) - 1]
+    while True:
+        excess = abs(np.interp(times, times[rows], progress[rows]) - progress) - tolerances
+        if excess.max() <= 0:
+            return rows
+        rows = sorted([*rows, int(excess.argmax())])

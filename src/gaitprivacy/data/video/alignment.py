@@ -31,7 +31,10 @@ def align(original: VideoInfo, anonymized: VideoInfo) -> Alignment:
         return Alignment(np.arange(len(ours)), np.arange(len(ours)), scale)
 
     intervals = frame_interval(ours), frame_interval(theirs)
-    if abs(ours[-1] - theirs[-1]) > 2.5 * max(intervals):
+    if anonymized.is_recut:
+        # Where it starts is not stored, since that would tell how long the original is.
+        theirs = theirs + intervals[1] * round((ours[-1] - theirs[-1]) / 2 / intervals[1])
+    elif abs(ours[-1] - theirs[-1]) > 2.5 * max(intervals):
         problem = f"the videos differ in length: {ours[-1]:.2f} s and {theirs[-1]:.2f} s"
         return Alignment(nothing, nothing, scale, problem)
     forth, back = _nearest(ours, theirs), _nearest(theirs, ours)

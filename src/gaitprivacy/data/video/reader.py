@@ -32,6 +32,7 @@ class VideoInfo:
     rotation: int = 0  # degrees anticlockwise, already applied, after any mirroring
     is_sized: bool = True  # false where the size is a guess from the poses in a file
     stated_times: Sequence[float] = ()  # the file's own, where `times` are its original's
+    is_recut: bool = False  # whether its ends may have moved, about its original's middle
 
     @property
     def size(self) -> tuple[int, int]:
@@ -67,7 +68,8 @@ class Video:
     @property
     def info(self) -> VideoInfo:
         height, width = self._size or next(iter(self)).shape[:2]
-        return VideoInfo(width, height, self.times, self._start, self._rotation)
+        is_recut = self.source.is_recut
+        return VideoInfo(width, height, self.times, self._start, self._rotation, is_recut=is_recut)
 
     def __iter__(self) -> Iterator[np.ndarray]:
         """Yields [height, width, 3] uint8 images: exactly `len(self)` of them, or it raises."""

@@ -100,7 +100,7 @@ class _Judge:
         region: Region,
     ) -> None:
         self.is_exact, self.region = registration is None, region
-        self.registration = registration or Registration.in_place(original)
+        self.registration = registration or Registration.in_place(original, release)
         self.placement = self.registration.placement
         self.before, self.after = casts
         self.reach = round(UNSEEN_SECONDS / frame_interval(original.times))

@@ -53,8 +53,10 @@ class Registration:
     correlation: float  # of the samples with the original
 
     @classmethod
-    def in_place(cls, original: Greys) -> "Registration":
-        frames = np.arange(len(original.times))
+    def in_place(cls, original: Greys, release: Greys) -> "Registration":
+        """A release that was cut anew has the same middle."""
+        ours, theirs = len(original.times), len(release.times)
+        frames = (np.arange(theirs) + round((ours - theirs) / 2)).clip(0, ours - 1)
         placement = Placement.stretched(original.size, original.size)
         return cls(placement, np.arange(256, dtype=np.uint8), frames, frames, True, 1)
 

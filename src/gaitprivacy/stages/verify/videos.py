@@ -120,7 +120,7 @@ class Checker:
     ) -> list[Entry]:
         casts = self._cast(original.video, seen, True), self._cast(release.video, None, False)
         findings = check(original, release, registration, casts, self.region)
-        placement = (registration or Registration.in_place(original)).placement
+        placement = (registration or Registration.in_place(original, release)).placement
         return illustrate(name, findings, original.video, release.video, placement)
 
     def _cast(self, video: Video, seen: Spool | None, is_original: bool) -> Cast:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from gaitprivacy.core import layout
-from gaitprivacy.core.cache import Entry, FolderEntry, VideoEntry
+from gaitprivacy.core.cache import DrawnEntry, Entry, FolderEntry, VideoEntry
 from gaitprivacy.core.clips import DELIVERED, ORIGINAL, Clip, Input
 from gaitprivacy.core.domains import Domain
 from gaitprivacy.core.keys import digest, settings_key
@@ -38,7 +38,7 @@ class DomainJobs(ClipJobs):
         self.originals = Domain(name, self.settings.camera, self.settings.folder_fps)
         self.domains = {name: self.originals}
         for name, method in self.settings.anonymizers.items():
-            self.domains[name] = Domain(name)
+            self.domains[name] = Domain(name, is_recut=method.is_redrawn)
             if delivery := method.delivery():
                 camera = self.settings.camera if delivery.undistort else None
                 self.domains[name] = Domain(
@@ -78,6 +78,7 @@ class DomainJobs(ClipJobs):
         known = [self.get(kind, name) for kind in self.settings.modalities for name in names]
         if self.input == "video" and not domain.is_recorded:
             known.append(self.get("exposure", domain.name))
+            known += [self.get("masks", name) for name in names]
         return known
 
     def _supply(self, domains: list[Domain]) -> None:
@@ -173,11 +174,15 @@ class DomainJobs(ClipJobs):
         )
         if scans := self.input == "video" and method.needs_people and self.settings.is_scanned:
             inputs.append(self.get("scanned", ORIGINAL))
-        needs, known = [], []
+        needs, known, camera = [], [], self.settings.camera
         if fitting := method.fitting():
             needs.append(self._fit(fitting))
             known += fitting_clips(fitting, self.clips, self.folds)
-        fit_key = digest(*(job.key for job in needs))
+        surveyed = ""
+        if (survey := method.survey()) and not (camera and camera.elevation):
+            needs.append(self._fit(survey, self.clips))
+            known, surveyed = self.clips, layout.fitted(needs[-1].name)
+        fit_key = digest(*(job.key for job in needs), *([settings_key(camera)] if survey else []))
         targets = self.targets[name] = {}
         if (imitation := method.imitation()) and imitation.gallery_seed is not None:
             targets |= gallery_targets(self.clips, self.folds, imitation.gallery_seed)
@@ -185,12 +190,13 @@ class DomainJobs(ClipJobs):
             inputs.append(PerClip({id: found.keys[t.id] for id, t in targets.items()}, {}))
             needs += found.jobs_for(list(targets.values()))
         people = {clip.subject for clip in (*known, *targets.values())}
-        facts = name, method, self.input, self.originals, self.fitted(name), targets, people, scans
+        folders = self.fitted(name), surveyed
+        facts = name, method, self.input, self.originals, *folders, targets, people, scans
         path, task = (
             partial(layout.BY_INPUT[self.input], name),
             partial(tasks.AnonymizeTask, *facts),
         )
-        entry = VideoEntry if self.input == "video" else Entry
+        entry = Entry if self.input != "video" else DrawnEntry if method.is_redrawn else VideoEntry
         return self.add(
             Step("anonymize", name, path, task, inputs, (method,), fit_key, tuple(needs), entry)
         )
@@ -200,16 +206,16 @@ class DomainJobs(ClipJobs):
         fitting = self.settings.anonymizers[anonymizer].fitting()
         return layout.fitted(self._fit(fitting).name) if fitting else ""
 
-    def _fit(self, fitting: Fitting) -> Job:
+    def _fit(self, fitting: Fitting, clips: list[Clip] | None = None) -> Job:
         name = f"{fitting.name}-{settings_key(fitting)[:8]}"
         if name not in self.fits:
-            clips, inputs = (
-                fitting_clips(fitting, self.clips, self.folds),
-                self._originals(fitting.sees),
-            )
+            clips = clips or fitting_clips(fitting, self.clips, self.folds)
+            inputs = self._originals(fitting.sees)
             recipe = self.recipe("fit", fitting)
             labels = [clip.label for clip in clips if fitting.labelled]
-            key = settings_key(recipe.key, labels, [own.key_for(clips) for own in inputs])
+            cameras = [self.settings.camera, *(clip.camera for clip in clips)]
+            keys = [own.key_for(clips) for own in inputs]
+            key = settings_key(recipe.key, labels, cameras, keys)
             output = FolderEntry(f"{layout.fitted(name)}/fitted.json", key)
             needs = [job for own in inputs for job in own.jobs_for(clips)]
             task = tasks.FitTask(fitting, self.originals, clips, output)

@@ -71,9 +71,10 @@ class Plan:
         settings = self.study.settings
         data = settings.input, "silhouettes" in settings.modalities
         options = settings.pairing == "common-run", settings.min_joint_confidence
-        key = settings_key(recipe.key, data, options, keys)
+        cameras = [settings.camera, *(clip.camera for clip in self.study.clips)]
+        key = settings_key(recipe.key, data, options, cameras, keys)
         output = Entry(f"{layout.PAIRS}/{domain.name}.json", key)
-        task = PairTask(*data, domain, self.study.clips, *options, output)
+        task = PairTask(*data, domain, self.study.clips, *options, settings.camera, output)
         return Job("pair", domain.name, task, [output], needs, recipe=recipe)
 
     def _contact_sheet(self, domain: Domain, keys: list[str], needs: list[Job]) -> Job:

@@ -7,6 +7,7 @@ from gaitprivacy.core.attacks import Attack
 from gaitprivacy.core.cache import Entry
 from gaitprivacy.core.clips import Clip, Input
 from gaitprivacy.core.domains import Domain, Frames
+from gaitprivacy.core.source import Camera
 from gaitprivacy.study.attributes import Attribute
 from gaitprivacy.study.model import Study
 from gaitprivacy.study.settings.anonymizers import Anonymizer, Fitting
@@ -104,6 +105,7 @@ class AnonymizeTask:
     input: Input
     originals: Domain
     fitted: str  # the folder of its fitting
+    surveyed: str  # and of its survey, if it has one
     targets: dict[str, Clip]  # by clip id, the walk to imitate
     fitted_on: set[str]  # the subjects whom it learned from or imitates
     is_scanned: bool  # whether the harder search ran on the originals
@@ -136,6 +138,7 @@ class PairTask:
     clips: list[Clip]
     common_run: bool
     min_confidence: float
+    camera: Camera | None
     output: Entry
 
 

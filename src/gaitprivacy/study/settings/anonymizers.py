@@ -93,6 +93,15 @@ class Anonymizer(Component):
         """What it has to learn first."""
         return None
 
+    def survey(self) -> Fitting | None:
+        """What it has to measure of the site first, from every clip and without their names."""
+        return None
+
+    @property
+    def is_redrawn(self) -> bool:
+        """Whether its clips are drawn from a description, and may be of another length."""
+        return False
+
     def delivery(self) -> Delivery | None:
         return None
 

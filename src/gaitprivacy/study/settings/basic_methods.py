@@ -5,7 +5,7 @@ from pathlib import Path
 from string import Formatter
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, FilePath, field_validator, model_validator
 
 from gaitprivacy.core.clips import Input
 from gaitprivacy.core.keys import recording_key
@@ -86,15 +86,27 @@ class ClassGaits(Fitting):
     labelled = True
 
 
-class Retarget(PoseAnonymizer):
-    """Replaces each person with a figure that goes where they go and does what they do."""
+class Sites(Fitting):
+    """Each camera's floor, and the speed at which people usually walk on it."""
 
-    code = "gaitprivacy.anonymizers.retarget.method:move"
+    code = "gaitprivacy.anonymizers.retarget.survey:fit"
+    name = "sites"
+    sees = "poses"
+
+
+class Retarget(PoseAnonymizer):
+    """Describes where people go and what they do, and draws one figure for all from that."""
+
+    code = "gaitprivacy.anonymizers.retarget.on_poses:move"
     method: Literal["retarget"] = "retarget"
     strength: Share = 1
     """From 0, which keeps the pose as `avatar` does, to 1, which keeps none of the gait."""
-    position_budget: Annotated[float, Field(ge=0, le=10)] = 0.3
+    position_budget: Annotated[float, Field(ge=0, le=10)] = 1
     """How far the figure may be ahead or behind at any time to hide speed, in body heights."""
+    gear: bool = False
+    """Whether those who wear a helmet or a high-visibility vest get a standard one."""
+    scene: FilePath | None = None
+    """A picture of the empty scene, to draw on instead of one taken from the video."""
     keep: Literal["label"] | None = None
     """`label` gives each person the average gait of the class that they seem to belong to."""
     fit: Fit = Fit()
@@ -104,10 +116,28 @@ class Retarget(PoseAnonymizer):
     def _fit_is_used(self) -> Self:
         if self.fit.subjects and not self.keep:
             raise ValueError("only `keep: label` learns anything; add it, or remove `fit`")
+        if (self.gear or self.scene) and not self.is_redrawn:
+            raise ValueError("`gear` and `scene` need a `strength` of 1")
         return self
 
     def fitting(self) -> Fitting | None:
         return ClassGaits(fit=self.fit) if self.keep else None
+
+    def survey(self) -> Fitting | None:
+        return Sites() if self.strength else None
+
+    @property
+    def is_redrawn(self) -> bool:
+        return self.strength == 1
+
+    @property
+    def drivers(self) -> dict[Input, str]:  # type: ignore[override]
+        if not self.is_redrawn:
+            return PoseAnonymizer.drivers
+        return {
+            "video": "gaitprivacy.anonymizers.retarget.on_video:release",
+            "poses": "gaitprivacy.anonymizers.retarget.on_poses:release",
+        }
 
 
 class Command(ExternalAnonymizer):

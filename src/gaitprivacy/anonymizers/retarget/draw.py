@@ -1,0 +1,90 @@
+"""Draws a shot from its description and its empty scene. It is given nothing else."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from gaitprivacy.anonymizers.retarget.cycle import TOES, common_gait
+from gaitprivacy.anonymizers.retarget.description import Description, Thing, Visit
+from gaitprivacy.anonymizers.retarget.motion import Body, Motion
+from gaitprivacy.core.skeleton import ANKLES, HIPS, KNEES, SHOULDERS
+from gaitprivacy.vision.floor import NEAREST, STATURE, Floor
+from gaitprivacy.vision.solid import Outfit, draw_shadow, draw_solid
+
+BLOCK = 64  # frames whose movement is worked out at once
+SHADED = [0, *SHOULDERS, *HIPS, *KNEES, *ANKLES, *TOES]  # the points that darken the floor
+THING, RIM = (150, 150, 150), (0, 170, 255)
+
+
+def draw(description: Description, scene: np.ndarray) -> Iterator[np.ndarray]:
+    """Yields a BGR image for each of the description's times."""
+    times, floor, visits = description.times, description.floor, description.visits
+    spans = np.reshape([visit.frames(times) for visit in visits], (-1, 2))
+    motions: dict[int, Motion] = {}
+    for first in range(0, len(times), BLOCK):
+        block = times[first : first + BLOCK]
+        present = np.flatnonzero((spans[:, 0] < first + BLOCK) & (spans[:, 1] > first)).tolist()
+        motions = {
+            own: motions.get(own)
+            or Motion(visits[own], description.gaits.get(visits[own].gait, common_gait()))
+            for own in present
+        }
+        bodies = {own: motion.at(block) for own, motion in motions.items()}
+        things = [own for own in description.things if own.times[0] <= block[-1]]
+        for row, time in enumerate(block):
+            image = scene.copy()
+            shown = [
+                (visits[own], Body(*(part[row] for part in body)))
+                for own, body in bodies.items()
+                if spans[own, 0] <= first + row < spans[own, 1]
+            ]
+            for thing in things:
+                _draw_thing(image, thing, time)
+            for _, body in shown:
+                _draw_shadow(image, body, floor)
+            for visit, body in sorted(shown, key=lambda own: -abs(own[1].places[HIPS].mean())):
+                _draw_figure(image, visit, body, floor)
+            if description.views is not None:
+                image = cv2.warpAffine(
+                    image,
+                    description.views[first + row],
+                    description.picture,
+                    flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+                    borderMode=cv2.BORDER_REPLICATE,
+                )
+            yield image
+
+
+def _draw_figure(image: np.ndarray, visit: Visit, body: Body, floor: Floor) -> None:
+    pixels, depths = (
+        floor.pixels(body.places, body.heights),
+        floor.depths(body.places, body.heights),
+    )
+    if depths.min() > NEAREST:
+        scale = floor.fy / depths[HIPS].mean()
+        # Off the optical axis, a body is seen along a slanting ray.
+        ranges = np.hypot(abs(body.places), body.heights - floor.elevation)
+        points = np.c_[pixels.real, pixels.imag, scale * (ranges - ranges.mean())]
+        outfit = Outfit(visit.helmet, visit.vest, bool(body.carries))
+        draw_solid(image, points, scale * STATURE, outfit)
+
+
+def _draw_shadow(image: np.ndarray, body: Body, floor: Floor) -> None:
+    """As under a wide light: dark and small where the body is near the floor."""
+    places, heights = body.places[SHADED], body.heights[SHADED]
+    if floor.depths(places).min() > NEAREST:
+        radii = 0.13 + 0.2 * heights
+        spots = floor.pixels(places[:, None] + radii[:, None] * np.array([0, 1, 1j]))
+        spots[:, 1:] -= spots[:, :1]
+        draw_shadow(image, spots, 0.55 / (1 + 5 * heights))
+
+
+def _draw_thing(image: np.ndarray, thing: Thing, time: float) -> None:
+    """Figures show through it, and in front of it: a box says nothing of what it hides."""
+    if thing.times[0] <= time <= thing.times[-1]:
+        box = np.array([np.interp(time, thing.times, side) for side in thing.boxes.T])
+        left, top, right, bottom = box.round().clip(0).astype(int).tolist()
+        window = image[top:bottom, left:right]
+        window[:] = window // 2 + np.array(THING, np.uint8) // 2
+        cv2.rectangle(image, (left, top), (right, bottom), RIM, max(len(image) // 300, 1))

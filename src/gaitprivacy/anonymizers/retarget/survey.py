@@ -1,0 +1,106 @@
+"""Finds the site of each of a study's cameras, and of a clip that belongs to no study."""
+
+import json
+import logging
+from collections import defaultdict
+from dataclasses import asdict, replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from gaitprivacy.anonymizers.base import Examples, Setup
+from gaitprivacy.core import layout
+from gaitprivacy.core.clips import ORIGINAL, Clip
+from gaitprivacy.core.files import atomic
+from gaitprivacy.core.hardware import Hardware
+from gaitprivacy.core.source import Camera
+from gaitprivacy.data.formats.poses import read_poses
+from gaitprivacy.data.video.reader import VideoInfo
+from gaitprivacy.study.settings.anonymizers import Fitting
+from gaitprivacy.vision.floor import Floor
+from gaitprivacy.vision.site import Site, fit_site, given_site, most_at_once, samples_of
+from gaitprivacy.vision.tracks import Track, tracks_in
+
+log = logging.getLogger(__name__)
+
+FILE = "sites.json"
+# Clips whose lengths differ by less, as a median share, were cut by the clock and not at doors.
+ALIKE, MIN_CLIPS = 0.015, 6
+MAX_MISFIT = 0.12  # adults alone give about 0.04
+
+
+def fit(settings: Fitting, examples: Examples, folder: Path, hardware: Hardware) -> None:
+    sites = survey(examples.clips, examples.originals.camera)
+    for name, site in sites.items():
+        _comment(site, f"the camera {name}")
+    with atomic(folder / FILE) as path:
+        path.write_text(json.dumps({name: asdict(site) for name, site in sites.items()}, indent=1))
+    _load.cache_clear()
+
+
+def survey(clips: list[Clip], camera: Camera | None) -> dict[str, Site]:
+    """By `site_name`, from everyone in the original clips."""
+    found = defaultdict(list)
+    for clip in clips:
+        poses = read_poses(layout.poses(ORIGINAL, clip))
+        tracks, video = list(tracks_in(poses).values()), poses.video
+        facts = clip.subject, video.size, video.is_sized, len(video.times)
+        found[site_name(clip.camera, video)].append(
+            (*facts, most_at_once(tracks), samples_of(tracks))
+        )
+    sites = {}
+    for name, own in found.items():
+        subjects, sizes, is_sized, lengths, crowds, samples = zip(*own, strict=True)
+        width, height = np.max(sizes, axis=0).tolist()
+        people = max(len(set(subjects)), *crowds)
+        picture = (width, height) if is_sized[0] or not camera else (camera.width, camera.height)
+        site = given_site(camera, picture) or fit_site(
+            np.concatenate(samples), people, picture, camera, is_sized[0]
+        )
+        spread = np.median(abs(np.log(lengths / np.median(lengths))))
+        sites[name] = replace(site, is_timed=bool(len(lengths) >= MIN_CLIPS and spread < ALIKE))
+    return sites
+
+
+def site_name(camera: str, video: VideoInfo) -> str:
+    """Pictures of different sizes are from different cameras, whatever the sheet says."""
+    size = f"of {video.width}×{video.height}" if video.is_sized else "of unknown size"
+    return f"{camera} {size}".strip()
+
+
+def site_of(setup: Setup, video: VideoInfo, tracks: list[Track]) -> Site:
+    """The study's, or else that of the settings, or else one that is fitted to these tracks."""
+    if setup.surveyed:
+        return _load(setup.surveyed)[site_name(setup.camera_name, video)]
+    if site := given_site(setup.camera, video.size if video.is_sized else None):
+        return site
+    people = most_at_once(tracks)
+    site = fit_site(samples_of(tracks), people, video.size, setup.camera, video.is_sized)
+    if tracks:
+        _comment(site, "this camera")
+    return site
+
+
+@lru_cache(maxsize=4)
+def _load(folder: Path) -> dict[str, Site]:
+    return {
+        name: Site(**own | {"floor": Floor(**own["floor"]), "picture": tuple(own["picture"])})
+        for name, own in json.loads((folder / FILE).read_bytes()).items()
+    }
+
+
+def _comment(site: Site, camera: str) -> None:
+    if site.is_coarse:
+        log.warning(
+            "Too few people are seen by %s for a floor that holds nobody's stature, so its scale "
+            "is rounded, and figures may be 16%% too large or small. To avoid that, give "
+            "`camera.elevation` and `camera.tilt`.",
+            camera,
+        )
+    elif site.misfit > MAX_MISFIT:
+        log.warning(
+            "No one floor fits the people seen by %s, so figures will be of the wrong size. If "
+            "there are several cameras, name them in the sheet's column `camera`.",
+            camera,
+        )
