@@ -41,6 +41,8 @@ class Footage:
     target: Silhouettes | None = None  # for methods that imitate someone of the gallery
     counts: Counter[str] = field(default_factory=Counter)  # frames covered in doubt, by column
     doubts: dict[str, list[int]] = field(default_factory=dict)  # frames worth a look, by reason
+    # Everyone in one picture, by the hardest search; None where the detectors allow none.
+    search: Callable[[np.ndarray], list[Person]] | None = None
 
     @classmethod
     def of(
@@ -61,7 +63,7 @@ class Footage:
         self, region: Region, change: Callable[[np.ndarray, float], np.ndarray]
     ) -> Iterator[np.ndarray]:
         """The frames, with each person's region taken from `change(patch, body height)`."""
-        for chunk, frame, image in self._frames(region):
+        for chunk, frame, image in self.frames(region):
             result = image.copy()
             # The tallest comes last, so that the strongest change wins where people overlap.
             for person in sorted(chunk.people[frame], key=lambda person: person.height):
@@ -79,7 +81,7 @@ class Footage:
 
     def erased(self) -> Iterator[tuple[Chunk, int, np.ndarray]]:
         """The frames with the empty scene in place of everyone, each with its place."""
-        for chunk, frame, image in self._frames("body"):
+        for chunk, frame, image in self.frames("body"):
             if frame == chunk.own.start:
                 erase = Eraser(chunk)
             yield chunk, frame, erase(frame, image)
@@ -90,7 +92,7 @@ class Footage:
         With `fail_closed`, all that it leaves of anyone is erased, and whoever it passes over is
         drawn as a grey figure.
         """
-        for chunk, frame, image in self._frames("body" if fail_closed else "none"):
+        for chunk, frame, image in self.frames("body" if fail_closed else "none"):
             if fail_closed and frame == chunk.own.start:
                 erase, posed = Eraser(chunk), posed_people(chunk.people, chunk.times)
             people = chunk.people[frame]
@@ -107,7 +109,8 @@ class Footage:
                     result = cv2.copyTo(empty, left.view(np.uint8), result.copy())
             yield result
 
-    def _frames(self, region: Region) -> Iterator[tuple[Chunk, int, np.ndarray]]:
+    def frames(self, region: Region) -> Iterator[tuple[Chunk, int, np.ndarray]]:
+        """The original's, each with its place. Doubts about this region of people are counted."""
         images, is_empty = enumerate(self.video), True
         for chunk in self.chunks:
             for frame, (number, image) in zip(

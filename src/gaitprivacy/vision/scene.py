@@ -26,6 +26,11 @@ class Scene:
 
     @cached_property
     def picture(self) -> np.ndarray:
+        return filled(*self.seen)
+
+    @cached_property
+    def seen(self) -> tuple[np.ndarray, np.ndarray]:
+        """The picture, and [H, W] its holes: where someone was in every sample."""
         shape, onto = self._reel.shape, self.canvas.onto
         picture, free = free_median(
             (
@@ -34,7 +39,7 @@ class Scene:
             )
             for frame in self.canvas.samples
         )
-        return filled(picture, free == 0)
+        return picture, free == 0
 
     def view(self, frame: int) -> np.ndarray:
         return self.canvas.view(self.picture, frame, self._reel.shape)

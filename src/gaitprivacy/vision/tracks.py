@@ -1,5 +1,6 @@
 """One person's sightings over time, and where they put that person's feet."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from gaitprivacy.core.skeleton import ANKLES, HIPS, SHOULDERS
 from gaitprivacy.data.formats.poses import Poses
 from gaitprivacy.data.tracking import groups
 from gaitprivacy.vision.floor import ANKLE
+from gaitprivacy.vision.regions import moved_points
 
 SURE = 0.3  # confidence
 LEGS_IN_TRUNKS = 1.53  # from the hips to between the ankles
@@ -39,11 +41,19 @@ class Track:
         whole = np.minimum(boxes[:, :2] - EDGE, limit - boxes[:, 2:]).min(1) > 0
         return cls(times, boxes.astype(float), np.where(known, points, np.nan), whole)
 
+    @classmethod
+    def stacked(cls, tracks: Iterable["Track"]) -> "Track":
+        parts = [(own.times, own.boxes, own.points, own.whole) for own in tracks]
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
     def take(self, rows: np.ndarray) -> "Track":
         return Track(self.times[rows], self.boxes[rows], self.points[rows], self.whole[rows])
 
-    def scaled(self, factor: float) -> "Track":
-        return Track(self.times, factor * self.boxes, factor * self.points, self.whole)
+    def moved(self, matrix: np.ndarray) -> "Track":
+        """Through a [3, 3] homography."""
+        points = moved_points(matrix, np.c_[self.points.real.ravel(), self.points.imag.ravel()])
+        boxes = moved_points(matrix, self.boxes.reshape(-1, 2)).reshape(-1, 4)
+        return Track(self.times, boxes, (points @ [1, 1j]).reshape(-1, 17), self.whole)
 
     def middle(self, pair: list[int]) -> np.ndarray:
         """[N] between two joints, or at the one that was seen."""
@@ -78,13 +88,6 @@ class Track:
             usual = np.interp(self.times, self.times[~is_boxed], (bottom - top)[~is_boxed])
             soles[(bottom - top < 0.8 * usual) & (right - left < 0.7 * usual)] = np.nan
         return np.where(is_boxed, soles, feet), np.where(is_boxed, 0, ANKLE)
-
-
-def joined(tracks: list[Track]) -> Track:
-    """All their sightings. Where several are of one moment, the first track's counts."""
-    parts = [(own.times, own.boxes, own.points, own.whole) for own in tracks]
-    track = Track(*map(np.concatenate, zip(*parts, strict=True)))
-    return track.take(np.unique(track.times, return_index=True)[1])
 
 
 def tracks_in(poses: Poses) -> dict[int, Track]:

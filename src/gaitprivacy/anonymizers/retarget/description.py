@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ from gaitprivacy.data.formats.parquet import BOX_COLUMNS, METADATA_KEY
 from gaitprivacy.vision.floor import Floor
 
 FORMAT_VERSION = 1
+CELLS = 16  # in the height of the scene; nothing but a figure is placed more finely
 SCHEMA = pa.schema(
     [
         *((name, pa.int32()) for name in ("shot", "track")),
@@ -52,6 +53,13 @@ class Thing:
     boxes: np.ndarray  # [K, 4] in the scene's pixels
 
 
+class Light(NamedTuple):
+    """By how much each part of the empty scene is brighter than in its picture."""
+
+    times: np.ndarray  # [K] seconds
+    gains: np.ndarray  # [K, rows, columns, 3] of blue, green and red
+
+
 @dataclass(frozen=True)
 class Description:
     """One shot. The floor is that of the empty scene's picture."""
@@ -62,7 +70,8 @@ class Description:
     visits: list[Visit]
     things: list[Thing] = field(default_factory=list)
     gaits: dict[str, Gait] = field(default_factory=dict)  # each class's average, by its name
-    views: np.ndarray | None = None  # [frames, 2, 3] a moving camera's pixels to the scene's
+    views: np.ndarray | None = None  # [frames, 3, 3] a moving camera's pixels to the scene's
+    light: Light | None = None
 
 
 def write_description(file: Path | IO[bytes], shots: list[Description]) -> None:
@@ -95,4 +104,5 @@ def _facts(shot: Description) -> dict[str, Any]:
         "times": shot.times,
         "gaits": {name: gait._asdict() for name, gait in shot.gaits.items()},
         "views": shot.views,
+        "light": shot.light and shot.light._asdict(),
     }

@@ -1,12 +1,14 @@
 """Draws a shot from its description and its empty scene. It is given nothing else."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 import cv2
 import numpy as np
 
+from gaitprivacy.anonymizers.retarget.backdrop import lit
 from gaitprivacy.anonymizers.retarget.cycle import TOES, common_gait
-from gaitprivacy.anonymizers.retarget.description import Description, Thing, Visit
+from gaitprivacy.anonymizers.retarget.description import Description, Light, Thing, Visit
 from gaitprivacy.anonymizers.retarget.motion import Body, Motion
 from gaitprivacy.core.skeleton import ANKLES, HIPS, KNEES, SHOULDERS
 from gaitprivacy.vision.floor import NEAREST, STATURE, Floor
@@ -21,7 +23,9 @@ def draw(description: Description, scene: np.ndarray) -> Iterator[np.ndarray]:
     """Yields a BGR image for each of the description's times."""
     times, floor, visits = description.times, description.floor, description.visits
     spans = np.reshape([visit.frames(times) for visit in visits], (-1, 2))
+    lasts = np.reshape([thing.times[[0, -1]] for thing in description.things], (-1, 2))
     motions: dict[int, Motion] = {}
+    gains, backdrop = np.zeros(0), scene
     for first in range(0, len(times), BLOCK):
         block = times[first : first + BLOCK]
         present = np.flatnonzero((spans[:, 0] < first + BLOCK) & (spans[:, 1] > first)).tolist()
@@ -31,9 +35,14 @@ def draw(description: Description, scene: np.ndarray) -> Iterator[np.ndarray]:
             for own in present
         }
         bodies = {own: motion.at(block) for own, motion in motions.items()}
-        things = [own for own in description.things if own.times[0] <= block[-1]]
+        is_near = (lasts[:, 0] <= block[-1]) & (lasts[:, 1] >= block[0])
+        things = list(compress(description.things, is_near))
         for row, time in enumerate(block):
-            image = scene.copy()
+            if description.light:
+                now = _gains_at(description.light, time)
+                if not np.array_equal(now, gains):
+                    gains, backdrop = now, lit(scene, now)
+            image = backdrop.copy()
             shown = [
                 (visits[own], Body(*(part[row] for part in body)))
                 for own, body in bodies.items()
@@ -46,7 +55,7 @@ def draw(description: Description, scene: np.ndarray) -> Iterator[np.ndarray]:
             for visit, body in sorted(shown, key=lambda own: -abs(own[1].places[HIPS].mean())):
                 _draw_figure(image, visit, body, floor)
             if description.views is not None:
-                image = cv2.warpAffine(
+                image = cv2.warpPerspective(
                     image,
                     description.views[first + row],
                     description.picture,
@@ -54,6 +63,13 @@ def draw(description: Description, scene: np.ndarray) -> Iterator[np.ndarray]:
                     borderMode=cv2.BORDER_REPLICATE,
                 )
             yield image
+
+
+def _gains_at(light: Light, time: float) -> np.ndarray:
+    """In steps too small to see, so that the scene is rarely lit anew."""
+    place = np.interp(time, light.times, np.arange(len(light.times)))
+    before, after = light.gains[int(place)], light.gains[int(np.ceil(place))]
+    return (before + place % 1 * (after - before)).round(2)
 
 
 def _draw_figure(image: np.ndarray, visit: Visit, body: Body, floor: Floor) -> None:

@@ -1,5 +1,6 @@
 """Describes a whole video, and then draws it anew. No frame of it reaches the drawing."""
 
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,21 +10,20 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from gaitprivacy.anonymizers.footage import Footage
+from gaitprivacy.anonymizers.retarget.casting import is_person, is_plain, linked
 from gaitprivacy.anonymizers.retarget.describe import describe
-from gaitprivacy.anonymizers.retarget.description import Description, Thing, write_description
+from gaitprivacy.anonymizers.retarget.description import Description, write_description
 from gaitprivacy.anonymizers.retarget.draw import draw
-from gaitprivacy.anonymizers.retarget.joining import people_in
-from gaitprivacy.anonymizers.retarget.shots import Shot, shots
+from gaitprivacy.anonymizers.retarget.gathering import Shot, Sightings, shots
 from gaitprivacy.anonymizers.retarget.survey import site_of
 from gaitprivacy.anonymizers.retarget.things import things_of
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.files import atomic
 from gaitprivacy.data.video.reader import Video, frame_interval, undistort
 from gaitprivacy.study.settings.basic_methods import Retarget
-from gaitprivacy.vision.tracks import joined
+from gaitprivacy.vision.reel import packed
 
-SHAKE = 0.5  # seconds over which a camera's movement is smoothed; it may be someone's gait too
-THUMBNAIL = 640  # pixels across each saved scene, where there are several
+SHAKE = 0.2  # seconds over which a camera's movement is smoothed; it may be someone's gait too
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Release:
     """Iterating it draws its frames."""
 
     shots: list[Description]
-    scenes: list[np.ndarray]  # for each shot, the bytes of a PNG file
+    scenes: list[np.ndarray]  # for each shot, the bytes of a JPEG file
 
     @property
     def times(self) -> np.ndarray:
@@ -39,19 +39,15 @@ class Release:
 
     def __iter__(self) -> Iterator[np.ndarray]:
         for shot, scene in zip(self.shots, self.scenes, strict=True):
-            yield from draw(shot, _decoded(scene))
+            yield from draw(shot, np.asarray(cv2.imdecode(scene, cv2.IMREAD_COLOR)))
 
-    def save(self, description: Path, scene: Path) -> None:
-        """Several shots' scenes are saved one above the other."""
-        picture = self.scenes[0]
-        if len(self.scenes) > 1:
-            small = [
-                cv2.resize(own, (THUMBNAIL, THUMBNAIL * len(own) // own.shape[1] + 1))
-                for own in map(_decoded, self.scenes)
-            ]
-            picture = cv2.imencode(".png", np.vstack(small))[1]
-        with atomic(scene) as path:
-            path.write_bytes(picture.tobytes())
+    def save(self, description: Path, scenes: Path) -> None:
+        """`scenes` is a folder, which gets a picture for each shot."""
+        if scenes.exists():
+            shutil.rmtree(scenes)
+        for number, scene in enumerate(self.scenes):
+            with atomic(scenes / f"{number}.jpg") as path:
+                path.write_bytes(scene.tobytes())
         with atomic(description) as path:
             write_description(path, self.shots)
 
@@ -65,40 +61,53 @@ def release(settings: Retarget, footage: Footage) -> Release:
                 f"`scene` is one picture, but {footage.video.source.path} has a cut or a camera "
                 "that moves. Remove `scene`, or split the video."
             )
-        descriptions.append(_described(settings, shot, footage))
-        scenes.append(cv2.imencode(".png", shot.scene() if given is None else given)[1])
+        scene = shot.backdrop.picture(footage.search) if given is None else given
+        descriptions.append(_described(settings, shot, scene, footage))
+        scenes.append(packed(scene))
     return Release(descriptions, scenes)
 
 
-def _described(settings: Retarget, shot: Shot, footage: Footage) -> Description:
-    video = footage.video
+def _described(settings: Retarget, shot: Shot, scene: np.ndarray, footage: Footage) -> Description:
+    video, backdrop = footage.video, shot.backdrop
     times = video.times[shot.frames.start : shot.frames.stop]
-    people = people_in(shot.people, float(np.ptp(times)))
-    tracks = [joined([shot.people[own] for own in person]) for person in people]
-    site = site_of(footage.setup, video.info, tracks)
+    seen, doubts, gear = sightings = Sightings.stacked(shot.parts)
+    found = linked(sightings)
+    plain = [seen.take(rows[doubts[rows] == ""]) for rows in found if is_plain(doubts[rows])]
+    site = site_of(footage.setup, video.info, plain)
+    people, (light, others) = [], backdrop.departures(scene)
+    for rows in found:
+        if is_person(seen.take(rows), doubts[rows], site.floor):
+            people.append(rows)
+        else:
+            others.append(seen.take(rows))
+    tracks = dict(enumerate(map(seen.take, people)))
     is_whole = len(times) == len(video)
-    described, order = describe(
-        settings, dict(enumerate(tracks)), times, site, footage.setup, is_whole
-    )
+    described, order = describe(settings, tracks, times, site, footage.setup, is_whole)
 
     visits = []
     for visit, number in zip(described.visits, order, strict=True):
-        looks, helmets, vests = np.sum([shot.gear[own] for own in people[number]], axis=0).tolist()
+        looks, helmets, vests = gear[people[number]].sum(0).tolist()
         visits.append(replace(visit, helmet=helmets > looks / 2, vest=vests > looks / 2))
-    # A clip that was cut anew has the same middle.
+    # A clip that was cut anew has the same middle. Nothing else may tell where its ends were.
     delay = (described.times[0] + described.times[-1] - times[0] - times[-1]) / 2
-    movers = [replace(own, times=own.times + delay) for own in shot.movers]
-    things = [
-        Thing(own.times, own.boxes - np.tile(shot.corner, 2))
-        for own in things_of(movers, shot.size[1])
-    ]
-    left, top = shot.corner.tolist()
+    others = [replace(own.moved(backdrop.shift), times=own.times + delay) for own in others]
+    light = light._replace(times=(light.times + delay).round())
+    left, top = backdrop.corner.tolist()
     floor, views = replace(site.floor, cx=site.floor.cx - left, cy=site.floor.cy - top), None
     if shot.views is not None:
-        smooth = gaussian_filter1d(shot.views, SHAKE / frame_interval(times), 0, mode="nearest")
-        frames = np.searchsorted(times, described.times - delay - 1e-6).clip(max=len(times) - 1)
-        views = (smooth[frames, :2] - np.c_[np.zeros((2, 2)), shot.corner]).round(4)
-    return replace(described, floor=floor, visits=visits, things=things, views=views)
+        views = _views(backdrop.shift @ shot.views, times, len(described.times))
+    things = things_of(others, len(scene))
+    return replace(described, floor=floor, visits=visits, things=things, light=light, views=views)
+
+
+def _views(views: np.ndarray, times: np.ndarray, count: int) -> np.ndarray:
+    """[count, 3, 3] about the same middle. The camera goes on as it went, beyond either end."""
+    spread = SHAKE / frame_interval(times)
+    margin = count + round(4 * spread)
+    views = views / views[:, 2:, 2:]
+    longer = np.pad(views, [(margin, margin), (0, 0), (0, 0)], "reflect", reflect_type="odd")
+    first = margin + round((len(views) - count) / 2)
+    return gaussian_filter1d(longer, spread, 0)[first : first + count].round(8)
 
 
 def _given_scene(path: Path, video: Video) -> np.ndarray:
@@ -113,9 +122,3 @@ def _given_scene(path: Path, video: Video) -> np.ndarray:
             )
         )
     return undistort(picture, video.source, None)
-
-
-def _decoded(png: np.ndarray) -> np.ndarray:
-    picture = cv2.imdecode(png, cv2.IMREAD_COLOR)
-    assert picture is not None
-    return picture

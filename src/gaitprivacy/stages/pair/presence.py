@@ -78,7 +78,7 @@ class Presence:
         times, actions = before.times[is_shown], before.actions[is_shown]
         self.done.update(actions.tolist())
         if (theirs := tracks_in(release).get(-1)) is not None:
-            after = observe(theirs.scaled(release.scale), floor)
+            after = observe(theirs.moved(np.diag([*alignment.scale, 1])), floor)
             moments = np.interp(times, shown, release.video.times[alignment.anonymized])
             rows = np.searchsorted((after.times[1:] + after.times[:-1]) / 2, moments)
             self.kept.update(actions[after.actions[rows] == actions].tolist())

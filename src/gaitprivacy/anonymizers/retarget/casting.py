@@ -1,0 +1,100 @@
+"""Links a shot's sightings into people, and tells who gets a figure and what only a box.
+
+Covering errs towards too many. A figure says that someone is there, so it takes more.
+"""
+
+import numpy as np
+
+from gaitprivacy.anonymizers.retarget.gathering import Sightings
+from gaitprivacy.data.tracking import groups, track
+from gaitprivacy.vision.floor import STATURE, Floor
+from gaitprivacy.vision.regions import share_within
+from gaitprivacy.vision.tracks import Track
+
+LONGEST_GAP = 2.5  # seconds
+SHARED = 0.3  # seconds for which a track and the one that follows on may overlap
+NEAR, STRAYING = 0.3, 0.25  # body heights from where someone is expected; more for each second
+BRIEF = 0.4  # seconds; what is seen for less is a mistake, unless the clip is about as short
+PLAIN = 0.3  # of the sightings of someone in plain view, at least, are a detector's
+SIZES = 0.55, 1.7  # of the figure's at that place
+SLIM, FLAT = 1.8, 1.4  # the height over the width of a walker; the reverse, of someone who lies
+
+
+def linked(sightings: Sightings) -> list[np.ndarray]:
+    """The rows of each person, and of each thing that moves."""
+    seen, doubts, found = sightings.all, sightings.doubts, []
+    times, frames = np.unique(seen.times, return_inverse=True)
+    for is_thing in (False, True):
+        among, pieces = np.flatnonzero((doubts == "moving") == is_thing), []
+        for _, own in groups(track(frames[among], seen.boxes[among], times)):
+            # Beyond the last look at someone, their pixels are followed to anything alike.
+            if len(sure := np.flatnonzero(doubts[among[own]] != "missed")) > 1:
+                pieces.append(among[own[sure[0] : sure[-1] + 1]])
+        for chain in _chained([seen.take(rows) for rows in pieces]):
+            rows = np.concatenate([pieces[own] for own in chain])
+            found.append(rows[np.unique(seen.times[rows], return_index=True)[1]])
+    least = min(BRIEF, np.ptp(times) / 2) if len(times) else 0
+    return [rows for rows in found if np.ptp(seen.times[rows]) >= least]
+
+
+def is_plain(doubts: np.ndarray) -> bool:
+    return bool((doubts == "").mean() >= PLAIN)
+
+
+def is_person(track: Track, doubts: np.ndarray, floor: Floor) -> bool:
+    """Whoever the detectors rarely see must be of a person's size, and go somewhere or lie."""
+    is_posed = np.isfinite(track.points[doubts == ""]).any(1).sum() >= len(doubts) / 2
+    wide, tall = (track.boxes[:, 2:] - track.boxes[:, :2]).T
+    soles = track.boxes @ [0.5, 0, 0.5, 1j]
+    places = floor.places(soles)
+    upright = abs(floor.pixels(places, STATURE) - floor.pixels(places))
+    size = np.median(np.maximum(tall / upright, wide * floor.depths(places) / floor.fx / STATURE))
+    if not SIZES[0] <= size <= SIZES[1]:
+        return bool(is_plain(doubts) and is_posed)
+    goes, shape = abs(soles - soles[0]).max() >= np.median(tall), np.median(tall / np.fmax(wide, 1))
+    if (doubts == "moving").all():
+        return bool(goes and shape >= SLIM)
+    return bool(is_plain(doubts) or goes or shape <= 1 / FLAT)
+
+
+def _chained(tracks: list[Track]) -> list[list[int]]:
+    """Those that follow on from each other, in order."""
+    starts, ends = np.reshape([own.times[[0, -1]] for own in tracks], (-1, 2)).T
+    links = [
+        (cost, first, int(second))
+        for first, end in enumerate(ends)
+        for second in np.flatnonzero(
+            (starts > max(end - SHARED, starts[first])) & (starts <= end + LONGEST_GAP)
+        )
+        if ends[second] > end and (cost := _jump(tracks[first], tracks[second])) < 1
+    ]
+    after: dict[int, int] = {}
+    continued = set()
+    for _, first, second in sorted(links):
+        if first not in after and second not in continued:
+            after[first] = second
+            continued.add(second)
+    chains = [[own] for own in range(len(tracks)) if own not in continued]
+    for chain in chains:
+        while chain[-1] in after:
+            chain.append(after[chain[-1]])
+    return chains
+
+
+def _jump(before: Track, after: Track) -> float:
+    """Below 1 if one person can have made it. Heads are compared, since legs are often hidden."""
+    gap = after.times[0] - before.times[-1]
+    heads, velocities, sizes = [], [], []
+    for track, end in ((before, -1), (after, 0)):
+        near = track.take(abs(track.times - track.times[end]) <= 1)
+        tops = near.boxes[:, ::2].mean(1) + 1j * near.boxes[:, 1]
+        heads.append(tops[end])
+        if (seconds := np.ptp(near.times)) > 0.3:
+            velocities.append((tops[-1] - tops[0]) / seconds)
+        sizes.append((near.boxes[:, 2:] - near.boxes[:, :2]).max())
+    miss = abs(heads[1] - heads[0] - gap * np.mean(velocities or [0])) / max(*sizes, 1)
+    unlike, gap = max(0.7 - min(sizes) / max(*sizes, 1), 0), abs(gap)
+    # Lying down moves the top of the box by a body's height, but the box stays where it was.
+    both = np.array([before.boxes[-1], after.boxes[0]])
+    stays = np.fliplr(share_within(both, both)).diagonal().max() > 0.6 and gap < 0.5 and not unlike
+    return min(miss / (NEAR + STRAYING * gap) + 4 * unlike + 0.1 * gap, 0.99 if stays else np.inf)

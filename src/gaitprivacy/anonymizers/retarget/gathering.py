@@ -1,0 +1,132 @@
+"""Gathers from a video's chunks, shot by shot, all that it is described from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from gaitprivacy.anonymizers.footage import Footage
+from gaitprivacy.anonymizers.retarget.backdrop import Backdrop
+from gaitprivacy.anonymizers.retarget.gear import gear_of
+from gaitprivacy.core.errors import AuditError
+from gaitprivacy.data.tracking import overlap
+from gaitprivacy.vision.chunks import Chunk
+from gaitprivacy.vision.people import Person, boxes_of
+from gaitprivacy.vision.regions import bounds, corners, moved_points, share_within
+from gaitprivacy.vision.shots import travel
+from gaitprivacy.vision.tracks import Track
+
+# Picture sizes. A camera that moves less is shown as fixed: its shake may be someone's gait.
+STEADY = 0.02
+RATE = 15  # sightings a second that are enough
+NO_POSE = np.full((17, 3), np.nan)
+# Guesses and parts are covered to be safe, and say little of where anyone is.
+DOUBTS = ("", "held", "missed", "moving")
+SAME, INSIDE, BEHIND = 0.7, 0.9, 0.5  # shares of a box
+
+
+class Sightings(NamedTuple):
+    """N sightings of anyone and anything, frame by frame."""
+
+    all: Track
+    doubts: np.ndarray  # [N] one of DOUBTS
+    gear: np.ndarray  # [N, 3] whether it could be told, and then the helmet and the vest
+
+    @classmethod
+    def stacked(cls, parts: list["Sightings"]) -> "Sightings":
+        tracks, doubts, gear = zip(*parts, strict=True)
+        return cls(Track.stacked(tracks), np.concatenate(doubts), np.concatenate(gear))
+
+
+@dataclass
+class Shot:
+    """Positions are pixels of one frame, the reference, which the others are laid on."""
+
+    frames: range
+    backdrop: Backdrop
+    views: np.ndarray | None = None  # [frames, 3, 3] to the reference, unless the camera is fixed
+    parts: list[Sightings] = field(default_factory=list)  # one for each chunk
+
+
+def shots(footage: Footage, gear: bool) -> Iterator[Shot]:
+    """A shot ends at a cut. While the camera moves, each chunk is a shot."""
+    shot, last, start, frames = None, np.eye(3), 0, footage.frames("body")
+    for chunk, _, first in frames:
+        _refuse_travel(chunk)
+        own, matrices = chunk.own, np.array(chunk.scene.matrices)
+        onto = last @ np.linalg.inv(matrices[own.start - 1])  # from its scene to the reference
+        goes_on = shot is not None and shot.views is None and own.start > 0
+        if shot is None or not (goes_on and _is_steady(onto @ matrices[own], chunk)):
+            if shot:
+                yield shot
+            onto = np.linalg.inv(matrices[own[len(own) // 2]])
+            shot = _begun(start, onto @ matrices[own], chunk)
+        start, last = start + len(own), onto @ matrices[own[-1]]
+        shot.frames = range(shot.frames.start, start)
+        shot.backdrop.add(*chunk.scene.seen, onto, chunk.times[own])
+
+        images = chain([first], (image for *_, image in islice(frames, len(own) - 1)))
+        ticks = np.floor(chunk.times * RATE + 1e-3)
+        found = [
+            _sightings(chunk, frame, onto @ matrices[frame], image if gear else None)
+            for frame, image in zip(own, images, strict=True)
+            if frame in (own[0], own[-1]) or ticks[frame] > ticks[frame - 1]
+        ]
+        shot.parts.append(Sightings.stacked(found))
+    if shot:
+        yield shot
+
+
+def _refuse_travel(chunk: Chunk) -> None:
+    if not chunk.scene.is_registered:
+        raise AuditError(
+            "retarget draws on one picture of the empty scene, and there is none between "
+            f"{chunk.times[chunk.own[0]]:.1f} and {chunk.times[chunk.own[-1]]:.1f} s, where the "
+            "camera travels. Use `mask-out`, which hides the body, or `avatar`, which keeps the "
+            "poses; neither hides the gait."
+        )
+
+
+def _is_steady(views: np.ndarray, chunk: Chunk) -> bool:
+    return all(travel(view, chunk.shape) <= STEADY for view in views)
+
+
+def _begun(start: int, views: np.ndarray, chunk: Chunk) -> Shot:
+    frames, box = range(start, start), np.array([0, 0, *chunk.shape[1::-1]])
+    if _is_steady(views, chunk):
+        return Shot(frames, Backdrop(box))
+    seen = bounds(np.vstack([moved_points(view, corners(box)) for view in views]))
+    box = seen.round().clip(np.tile(-box[2:], 2), np.tile(2 * box[2:], 2)).astype(int)
+    return Shot(frames, Backdrop(box), views)
+
+
+def _distinct(people: list[Person]) -> list[Person]:
+    """Without second sightings of someone, or of a piece of them."""
+
+    def rank(person: Person) -> tuple[int, bool, float]:
+        return DOUBTS.index(person.doubt), person.joints is None, person.box[1] - person.box[3]
+
+    ranked = sorted((own for own in people if own.doubt in DOUBTS), key=rank)
+    boxes, rows = boxes_of(ranked), list[int]()
+    shared, inside = overlap(boxes, boxes), share_within(boxes, boxes)
+    for row, person in enumerate(ranked):
+        # What is followed by its pixels may have been taken along by a passer-by.
+        most = BEHIND if person.doubt else INSIDE if person.joints is None else 1
+        if (shared[row, rows] <= SAME).all() and (inside[row, rows] <= most + 1e-6).all():
+            rows.append(row)
+    return [ranked[row] for row in rows]
+
+
+def _sightings(chunk: Chunk, frame: int, view: np.ndarray, image: np.ndarray | None) -> Sightings:
+    """With an `image`, also of what they wear."""
+    people, size = _distinct(chunk.people[frame]), (chunk.shape[1], chunk.shape[0])
+    times = np.full(len(people), chunk.times[frame])
+    joints = np.reshape([NO_POSE if p.joints is None else p.joints for p in people], (-1, 17, 3))
+    track = Track.of(times, boxes_of(people), joints, size).moved(view)
+    gear = np.zeros((len(people), 3), bool)
+    for row, person in enumerate(people):
+        if image is not None and not person.doubt and (worn := gear_of(image, joints[row])):
+            gear[row] = True, *worn
+    return Sightings(track, np.array([own.doubt for own in people], "U6"), gear)
