@@ -54,6 +54,11 @@ class Floor:
         level = x + 1j * y
         return level * (self.elevation - heights) / np.maximum(-z, LEAST_DESCENT * abs(level))
 
+    def stature(self, soles: np.ndarray) -> np.ndarray:
+        """How many pixels high the figure is where it stands on these pixels."""
+        places = self.places(soles)
+        return np.maximum(abs(self.pixels(places, STATURE) - self.pixels(places)), 1e-6)
+
     def evident(self, moves: np.ndarray, places: np.ndarray) -> np.ndarray:
         """The lengths of moves at these places, without the part that may be noise.
 

@@ -62,7 +62,7 @@ class Track:
 
     @cached_property
     def feet(self) -> tuple[np.ndarray, np.ndarray]:
-        """[N] pixels, and [N] how many metres above the floor they are. NaN where it is not known.
+        """[N] pixels, and [N] how many metres above the floor they are.
 
         They are the ankles wherever those show, since a place that is taken from someone's size
         would hold their stature.
@@ -83,10 +83,6 @@ class Track:
                 left + inset, right - inset
             )
         soles = across + 1j * bottom
-        if not is_boxed.all():
-            # A box that has lost its pose has often lost its legs too.
-            usual = np.interp(self.times, self.times[~is_boxed], (bottom - top)[~is_boxed])
-            soles[(bottom - top < 0.8 * usual) & (right - left < 0.7 * usual)] = np.nan
         return np.where(is_boxed, soles, feet), np.where(is_boxed, 0, ANKLE)
 
 

@@ -103,12 +103,10 @@ def observe(track: Track, floor: Floor) -> Seen:
 
 def _path(track: Track, floor: Floor, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Places and velocities [N], without the sway of each step."""
-    pixels, heights = track.feet
-    known = np.isfinite(pixels)
-    found = floor.places(pixels[known], heights[known])
+    found = floor.places(*_feet(track, floor))
     found = _steady(found.real, 5) + 1j * _steady(found.imag, 5)
     fine = np.linspace(times[0], times[-1], 3 * len(times) - 2)
-    places = np.interp(fine, track.times[known], found)
+    places = np.interp(fine, track.times, found)
     both = np.c_[places.real, places.imag]
     width = min(int(3 * STRIDE * RATE) | 1, len(fine) - 1 + len(fine) % 2)
     smooth, slopes = (
@@ -116,6 +114,24 @@ def _path(track: Track, floor: Floor, times: np.ndarray) -> tuple[np.ndarray, np
         for order in (0, 1)
     )
     return smooth, slopes
+
+
+def _feet(track: Track, floor: Floor) -> tuple[np.ndarray, np.ndarray]:
+    """A box that has lost its pose has often lost its legs too. They are then as far below the
+    head as this person's are elsewhere, unless it is rather the head that has come down."""
+    (pixels, heights), (left, top, right, bottom) = track.feet, track.boxes.T
+    sizes = (pixels.imag - top) / floor.stature(pixels)
+    own = np.quantile(sizes, 0.7)
+    is_cut = (heights == 0) & (sizes < 0.8 * own) & (right - left < bottom - top) & (own > 0)
+    if is_cut.any():
+        times, tops = track.times, pixels.real[is_cut] + 1j * top[is_cut]
+        expected = guess = np.interp(times[is_cut], times[~is_cut], pixels[~is_cut])
+        for _ in range(2):
+            guess = tops + 1j * own * floor.stature(guess)
+        pixels, seen = pixels.copy(), pixels[is_cut]
+        is_nearer = abs(guess.imag - expected.imag) < abs(seen.imag - expected.imag)
+        pixels[is_cut] = np.where(is_nearer, guess, seen)
+    return pixels, heights
 
 
 def _steady(values: np.ndarray, width: int) -> np.ndarray:

@@ -14,6 +14,7 @@ from gaitprivacy.vision.tracks import Track
 LONGEST_GAP = 2.5  # seconds
 SHARED = 0.3  # seconds for which a track and the one that follows on may overlap
 NEAR, STRAYING = 0.3, 0.25  # body heights from where someone is expected; more for each second
+ALIKE = 0.07  # body heights by which the sides of two boxes of one person differ
 BRIEF = 0.4  # seconds; what is seen for less is a mistake, unless the clip is about as short
 PLAIN = 0.3  # of the sightings of someone in plain view, at least, are a detector's
 SIZES = 0.55, 1.7  # of the figure's at that place
@@ -24,17 +25,37 @@ def linked(sightings: Sightings) -> list[np.ndarray]:
     """The rows of each person, and of each thing that moves."""
     seen, doubts, found = sightings.all, sightings.doubts, []
     times, frames = np.unique(seen.times, return_inverse=True)
-    for is_thing in (False, True):
-        among, pieces = np.flatnonzero((doubts == "moving") == is_thing), []
+    # What is followed at an edge of the picture is the place where someone left.
+    is_moving, is_followed = doubts == "moving", np.isin(doubts, ("held", "missed"))
+    is_unsure = np.isin(doubts, ("missed", "assumed"))
+    is_left = is_followed & ~seen.whole & _is_upright(seen)
+    for among in map(np.flatnonzero, (~is_moving & ~is_left, is_moving)):
+        pieces = []
         for _, own in groups(track(frames[among], seen.boxes[among], times)):
-            # Beyond the last look at someone, their pixels are followed to anything alike.
-            if len(sure := np.flatnonzero(doubts[among[own]] != "missed")) > 1:
+            # Beyond the last look at someone, their pixels are followed to anything alike, and
+            # whoever vanished may have left.
+            if len(sure := np.flatnonzero(~is_unsure[among[own]])) > 1:
                 pieces.append(among[own[sure[0] : sure[-1] + 1]])
         for chain in _chained([seen.take(rows) for rows in pieces]):
             rows = np.concatenate([pieces[own] for own in chain])
-            found.append(rows[np.unique(seen.times[rows], return_index=True)[1]])
+            rows = rows[np.unique(seen.times[rows], return_index=True)[1]]
+            found += np.split(rows, _live_span(seen.take(rows), doubts[rows]))
     least = min(BRIEF, np.ptp(times) / 2) if len(times) else 0
-    return [rows for rows in found if np.ptp(seen.times[rows]) >= least]
+    return [rows for rows in found if len(rows) and np.ptp(seen.times[rows]) >= least]
+
+
+def without_doubles(tracks: list[Track]) -> list[int]:
+    """Those that are not, for most of their time, where a longer one is."""
+    starts, ends = np.reshape([own.times[[0, -1]] for own in tracks], (-1, 2)).T
+    is_kept = np.zeros(len(tracks), bool)
+    for index in sorted(range(len(tracks)), key=lambda own: -len(tracks[own].times)):
+        own, doubled = tracks[index], np.zeros(len(tracks[index].times), bool)
+        for other in np.flatnonzero(is_kept & (starts <= ends[index]) & (ends >= starts[index])):
+            times, sides = tracks[other].times, tracks[other].boxes.T
+            boxes = np.column_stack([np.interp(own.times, times, s, 0, 0) for s in sides])
+            doubled |= abs(boxes - own.boxes).mean(1) < ALIKE * (own.boxes[:, 3] - own.boxes[:, 1])
+        is_kept[index] = doubled.mean() < 0.6
+    return np.flatnonzero(is_kept).tolist()
 
 
 def is_plain(doubts: np.ndarray) -> bool:
@@ -46,15 +67,30 @@ def is_person(track: Track, doubts: np.ndarray, floor: Floor) -> bool:
     is_posed = np.isfinite(track.points[doubts == ""]).any(1).sum() >= len(doubts) / 2
     wide, tall = (track.boxes[:, 2:] - track.boxes[:, :2]).T
     soles = track.boxes @ [0.5, 0, 0.5, 1j]
-    places = floor.places(soles)
-    upright = abs(floor.pixels(places, STATURE) - floor.pixels(places))
-    size = np.median(np.maximum(tall / upright, wide * floor.depths(places) / floor.fx / STATURE))
+    across = floor.fx * STATURE / floor.depths(floor.places(soles))
+    size = np.median(np.maximum(tall / floor.stature(soles), wide / across))
     if not SIZES[0] <= size <= SIZES[1]:
         return bool(is_plain(doubts) and is_posed)
     goes, shape = abs(soles - soles[0]).max() >= np.median(tall), np.median(tall / np.fmax(wide, 1))
     if (doubts == "moving").all():
         return bool(goes and shape >= SLIM)
     return bool(is_plain(doubts) or goes or shape <= 1 / FLAT)
+
+
+def _is_upright(track: Track) -> np.ndarray:
+    wide, tall = (track.boxes[:, 2:] - track.boxes[:, :2]).T
+    return tall > FLAT * wide
+
+
+def _live_span(track: Track, doubts: np.ndarray) -> list[int]:
+    """From the first row to beyond the last in which it is seen, moves or is down. Before and
+    after, it may be a post that someone passed."""
+    first, last = np.searchsorted(track.times, track.times + np.array([[-1], [1]]), "right")
+    looks, centres = np.r_[0, np.cumsum(doubts == "")], track.boxes @ [0.5, 0.5j, 0.5, 0.5j]
+    goes = abs(centres[last - 1] - centres[first]) > NEAR * (track.boxes[:, 3] - track.boxes[:, 1])
+    is_seen = (looks[last] - looks[first] >= PLAIN * (last - first)) & (doubts == "")
+    live = np.flatnonzero(is_seen | goes | ~_is_upright(track) | (doubts == "moving"))
+    return [live[0], live[-1] + 1] if len(live) else []
 
 
 def _chained(tracks: list[Track]) -> list[list[int]]:

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from gaitprivacy.anonymizers.footage import Footage
-from gaitprivacy.anonymizers.retarget.casting import is_person, is_plain, linked
+from gaitprivacy.anonymizers.retarget.casting import is_person, is_plain, linked, without_doubles
 from gaitprivacy.anonymizers.retarget.describe import describe
 from gaitprivacy.anonymizers.retarget.description import Description, write_description
 from gaitprivacy.anonymizers.retarget.draw import draw
@@ -80,6 +80,7 @@ def _described(settings: Retarget, shot: Shot, scene: np.ndarray, footage: Foota
             people.append(rows)
         else:
             others.append(seen.take(rows))
+    people = [people[own] for own in without_doubles(list(map(seen.take, people)))]
     tracks = dict(enumerate(map(seen.take, people)))
     is_whole = len(times) == len(video)
     described, order = describe(settings, tracks, times, site, footage.setup, is_whole)

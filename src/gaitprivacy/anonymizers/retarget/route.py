@@ -189,7 +189,9 @@ def _walk(
     points = np.interp(stations, marks, corners)
     steps = np.diff(points)
     action = str(seen.actions[span][0])
-    is_fast = rules.floor.evident(steps, points[1:]) > RUNNING * np.diff(arrivals)
+    # A figure that has to hurry does not say that the person ran.
+    taken = np.diff(np.interp(stations, progress, times))
+    is_fast = rules.floor.evident(steps, points[1:]) > RUNNING * np.fmax(np.diff(arrivals), taken)
     actions = ["run" if fast and action == "walk" else action for fast in is_fast]
     ways = np.exp(1j * np.angle(steps))
     return list(map(_Key, arrivals, points, [*ways, ways[-1]], [*actions, actions[-1]]))
