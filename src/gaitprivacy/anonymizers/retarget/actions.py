@@ -122,7 +122,8 @@ def _feet(track: Track, floor: Floor) -> tuple[np.ndarray, np.ndarray]:
     (pixels, heights), (left, top, right, bottom) = track.feet, track.boxes.T
     sizes = (pixels.imag - top) / floor.stature(pixels)
     own = np.quantile(sizes, 0.7)
-    is_cut = (heights == 0) & (sizes < 0.8 * own) & (right - left < bottom - top) & (own > 0)
+    is_narrow = right - left < np.where(track.whole, 1, 1.4) * (bottom - top)
+    is_cut = (heights == 0) & (sizes < 0.8 * own) & is_narrow & (own > 0)
     if is_cut.any():
         times, tops = track.times, pixels.real[is_cut] + 1j * top[is_cut]
         expected = guess = np.interp(times[is_cut], times[~is_cut], pixels[~is_cut])
@@ -130,7 +131,7 @@ def _feet(track: Track, floor: Floor) -> tuple[np.ndarray, np.ndarray]:
             guess = tops + 1j * own * floor.stature(guess)
         pixels, seen = pixels.copy(), pixels[is_cut]
         is_nearer = abs(guess.imag - expected.imag) < abs(seen.imag - expected.imag)
-        pixels[is_cut] = np.where(is_nearer, guess, seen)
+        pixels[is_cut] = np.where(is_nearer | ~track.whole[is_cut], guess, seen)
     return pixels, heights
 
 

@@ -11,7 +11,7 @@ from gaitprivacy.vision.floor import STATURE, Floor
 from gaitprivacy.vision.regions import share_within
 from gaitprivacy.vision.tracks import Track
 
-LONGEST_GAP = 2.5  # seconds
+LONGEST_GAP, LONGEST_WAIT = 2.5, 10.0  # seconds for which someone is unseen who walks, or stands
 SHARED = 0.3  # seconds for which a track and the one that follows on may overlap
 NEAR, STRAYING = 0.3, 0.25  # body heights from where someone is expected; more for each second
 ALIKE = 0.07  # body heights by which the sides of two boxes of one person differ
@@ -27,14 +27,12 @@ def linked(sightings: Sightings) -> list[np.ndarray]:
     times, frames = np.unique(seen.times, return_inverse=True)
     # What is followed at an edge of the picture is the place where someone left.
     is_moving, is_followed = doubts == "moving", np.isin(doubts, ("held", "missed"))
-    is_unsure = np.isin(doubts, ("missed", "assumed"))
     is_left = is_followed & ~seen.whole & _is_upright(seen)
     for among in map(np.flatnonzero, (~is_moving & ~is_left, is_moving)):
         pieces = []
         for _, own in groups(track(frames[among], seen.boxes[among], times)):
-            # Beyond the last look at someone, their pixels are followed to anything alike, and
-            # whoever vanished may have left.
-            if len(sure := np.flatnonzero(~is_unsure[among[own]])) > 1:
+            # Beyond the last look at someone, their pixels are followed to anything alike.
+            if len(sure := np.flatnonzero(doubts[among[own]] != "missed")) > 1:
                 pieces.append(among[own[sure[0] : sure[-1] + 1]])
         for chain in _chained([seen.take(rows) for rows in pieces]):
             rows = np.concatenate([pieces[own] for own in chain])
@@ -100,7 +98,7 @@ def _chained(tracks: list[Track]) -> list[list[int]]:
         (cost, first, int(second))
         for first, end in enumerate(ends)
         for second in np.flatnonzero(
-            (starts > max(end - SHARED, starts[first])) & (starts <= end + LONGEST_GAP)
+            (starts > max(end - SHARED, starts[first])) & (starts <= end + LONGEST_WAIT)
         )
         if ends[second] > end and (cost := _jump(tracks[first], tracks[second])) < 1
     ]
@@ -128,8 +126,12 @@ def _jump(before: Track, after: Track) -> float:
         if (seconds := np.ptp(near.times)) > 0.3:
             velocities.append((tops[-1] - tops[0]) / seconds)
         sizes.append((near.boxes[:, 2:] - near.boxes[:, :2]).max())
-    miss = abs(heads[1] - heads[0] - gap * np.mean(velocities or [0])) / max(*sizes, 1)
-    unlike, gap = max(0.7 - min(sizes) / max(*sizes, 1), 0), abs(gap)
+    size = max(*sizes, 1)
+    if gap > LONGEST_GAP:
+        stood = before.whole[-1] and velocities and abs(velocities[0]) < NEAR * size
+        return 0.995 if stood and abs(heads[1] - heads[0]) < 2 * NEAR * size else np.inf
+    miss = abs(heads[1] - heads[0] - gap * np.mean(velocities or [0])) / size
+    unlike, gap = max(0.7 - min(sizes) / size, 0), abs(gap)
     # Lying down moves the top of the box by a body's height, but the box stays where it was.
     both = np.array([before.boxes[-1], after.boxes[0]])
     stays = np.fliplr(share_within(both, both)).diagonal().max() > 0.6 and gap < 0.5 and not unlike

@@ -23,7 +23,7 @@ STEADY = 0.02
 RATE = 15  # sightings a second that are enough
 NO_POSE = np.full((17, 3), np.nan)
 # Guesses and parts are covered to be safe, and say little of where anyone is.
-DOUBTS = ("", "held", "missed", "assumed", "moving")
+DOUBTS = ("", "held", "missed", "moving")
 SAME, INSIDE, BEHIND = 0.7, 0.9, 0.5  # shares of a box
 
 
@@ -129,4 +129,4 @@ def _sightings(chunk: Chunk, frame: int, view: np.ndarray, image: np.ndarray | N
     for row, person in enumerate(people):
         if image is not None and not person.doubt and (worn := gear_of(image, joints[row])):
             gear[row] = True, *worn
-    return Sightings(track, np.array([own.doubt for own in people], "U7"), gear)
+    return Sightings(track, np.array([own.doubt for own in people], "U6"), gear)
