@@ -42,6 +42,7 @@ SWAPPED = 0.004  # of taking left for right
 BLOCK = 12  # samples that are compared at once
 CERTAIN, GETTING_UP = 0.04, 4.0  # lying for fewer seconds must fit this much better than bending
 ON_THE_WAY = 2.0  # seconds for which someone may bend as they sit down or stand up
+SEATED = 1.2  # seconds, at least
 REACH = 0.7  # seconds
 CARRIED = 0.27  # of the way from hanging arms to the figure's carrying ones
 
@@ -216,11 +217,17 @@ def _settled(postures: np.ndarray, costs: np.ndarray) -> np.ndarray:
             postures[run] = BEND
     for run in runs(np.isin(postures, (SIT, BEND))):
         own = postures[run]
-        if SIT in own and BEND in own:
-            is_brief = run.start > 0 and run.stop < count and len(own) < GETTING_UP * RATE
-            for part in list(runs(own)):
-                if is_brief or (own[part][0] == BEND and len(own[part]) < ON_THE_WAY * RATE):
-                    own[part] = BEND if is_brief else SIT
+        if SIT not in own:
+            continue
+        # People bend on their way to a seat and from it. In a crouch, they bend in the middle.
+        longest = max(len(own[part]) for part in runs(own) if own[part][0] == SIT)
+        is_brief = run.start > 0 and run.stop < count and len(own) < GETTING_UP * RATE
+        if is_brief and (longest < SEATED * RATE or own[len(own) // 2] == BEND):
+            own[:] = BEND
+            continue
+        for part in list(runs(own)):
+            if len(own[part]) < ON_THE_WAY * RATE:
+                own[part] = SIT
     return postures
 
 
