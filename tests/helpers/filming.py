@@ -13,13 +13,13 @@ from gaitprivacy.data.video.reader import VideoInfo
 from gaitprivacy.simulate.body import draw_build, draw_manner
 from gaitprivacy.simulate.gait import walk_straight
 from gaitprivacy.study.settings.basic_methods import Retarget
-from gaitprivacy.vision.site import given_site
+from gaitprivacy.vision.site import fit_site, samples_of
 from gaitprivacy.vision.tracks import tracks_in
 
 FPS, SIZE = 30, (1280, 720)
 LENS = {"width": 1280, "height": 720, "fx": 610, "fy": 610, "cx": 640, "cy": 360}
 CAMERA = Camera(**LENS, distortion=(0, 0, 0, 0), elevation=2.8, tilt=20)
-SITE, SETUP = given_site(CAMERA, SIZE), Setup(camera=CAMERA)
+SITE, SETUP = fit_site(samples_of([]), 0, SIZE, CAMERA), Setup(camera=CAMERA)
 
 
 def walking(person, take=0, metres=4, load="nothing", **manner):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
 import cv2
@@ -20,7 +21,9 @@ from gaitprivacy.vision.cover import GREY, Region, cover, covered
 from gaitprivacy.vision.erasing import Eraser
 from gaitprivacy.vision.figure import NEUTRAL, draw_figure
 from gaitprivacy.vision.people import Person, Sightings
+from gaitprivacy.vision.scan import searched
 from gaitprivacy.vision.stand_ins import posed_people
+from gaitprivacy.vision.views import Looker
 
 Paint = Callable[[np.ndarray, list[Person]], tuple[np.ndarray, np.ndarray]]
 MIN_PAINTED = 0.2  # of the region around a person; with less, the method missed them
@@ -52,12 +55,14 @@ class Footage:
         sightings: Callable[[], Sightings],
         setup: Setup,
         target: Silhouettes | None = None,
+        looker: Looker | None = None,
     ) -> "Footage":
         """From what the detectors found, which is asked for only if the method needs it."""
         found = (
             chunks(sightings(), video.times, method.covers_motion) if method.needs_people else ()
         )
-        return cls(video, ahead(found) if setup.hardware.threads > 1 else found, setup, target)
+        found = ahead(found) if setup.hardware.threads > 1 else found
+        return cls(video, found, setup, target, search=looker and partial(searched, looker))
 
     def replace(
         self, region: Region, change: Callable[[np.ndarray, float], np.ndarray]

@@ -68,7 +68,8 @@ class DrawnEntry(VideoEntry):
     """A video that was drawn, with the description and the empty scene that it was drawn from."""
 
     def files(self) -> list[str]:
-        return [*super().files(), layout.description(self.path), layout.scene(self.path)]
+        scenes = sorted(map(str, Path(layout.scenes(self.path)).glob("*.jpg")))
+        return [*super().files(), layout.description(self.path), *scenes]
 
 
 class FolderEntry(Entry):

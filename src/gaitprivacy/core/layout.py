@@ -106,9 +106,9 @@ def description(video: str) -> str:
     return video.rpartition(".")[0] + ".parquet"
 
 
-def scene(video: str) -> str:
-    """Likewise the empty scene."""
-    return video.rpartition(".")[0] + ".png"
+def scenes(video: str) -> str:
+    """Likewise the folder with the empty scene of each shot."""
+    return video.rpartition(".")[0] + ".scenes"
 
 
 def truth(kind: str, clip: Clip) -> str:

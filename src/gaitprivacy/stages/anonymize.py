@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from gaitprivacy.core.clips import ORIGINAL, Clip
 from gaitprivacy.core.domains import Frames
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.files import atomic
+from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.lineage import record_fitted_on
 from gaitprivacy.data.formats.found import read_found
 from gaitprivacy.data.formats.masks import read_masks
@@ -25,16 +27,19 @@ from gaitprivacy.data.video.writer import write_video
 from gaitprivacy.data.walks import load_silhouettes
 from gaitprivacy.stages.batch import stale_clips
 from gaitprivacy.vision.people import Person, Sightings, merge_detections
+from gaitprivacy.vision.views import Looker
 
 if TYPE_CHECKING:
-    from gaitprivacy.core.hardware import Hardware
     from gaitprivacy.study.plan.tasks import AnonymizeTask
 
 
 def run(task: AnonymizeTask, hardware: Hardware) -> None:
     surveyed = Path(task.surveyed) if task.surveyed else None
     record_fitted_on(task.name, task.fitted_on)
-    write = {"video": _video, "silhouettes": _silhouettes, "poses": _poses}[task.input]
+    # It is for one picture a clip, which is not worth a GPU.
+    cores = Hardware(hardware.threads, "cpu")
+    video = partial(_video, task.scanners and Looker(*task.scanners, cores, Path(layout.ENGINES)))
+    write = {"video": video, "silhouettes": _silhouettes, "poses": _poses}[task.input]
     for clip, output in stale_clips(task.work, task.name):
         setup = Setup(hardware, Path(task.fitted), surveyed, task.originals.camera, clip.camera)
         with output.write() as path:
@@ -44,24 +49,26 @@ def run(task: AnonymizeTask, hardware: Hardware) -> None:
                 raise AuditError(f"Anonymizer {task.name}, clip {clip.id}: {error}") from error
 
 
-def _video(task: AnonymizeTask, clip: Clip, setup: Setup, path: Path) -> None:
+def _video(
+    looker: Looker | None, task: AnonymizeTask, clip: Clip, setup: Setup, path: Path
+) -> None:
     video = Video(task.originals.source(clip))
 
     def sightings() -> Sightings:
         poses, masks = read_poses(layout.poses(ORIGINAL, clip)), read_masks(layout.masks(clip))
         people = merge_detections(poses, masks)
         for frame, box, height, joints, mask in (
-            read_found(layout.scanned(clip)) if task.is_scanned else ()
+            read_found(layout.scanned(clip)) if task.scanners else ()
         ):
             people[frame].append(Person(box, height, joints, mask, is_scanned=True))
         return zip(video, people, strict=True)
 
-    footage = Footage.of(video, task.anonymizer, sightings, setup, _target(task, clip))
+    footage = Footage.of(video, task.anonymizer, sightings, setup, _target(task, clip), looker)
     release = apply(task.anonymizer, "video", footage)
     if task.anonymizer.is_redrawn:
         write_video(path, release, release.times)
         named = layout.video(task.name, clip)
-        release.save(Path(layout.description(named)), Path(layout.scene(named)))
+        release.save(Path(layout.description(named)), Path(layout.scenes(named)))
     else:
         with closing(release) as images:  # it may hold raw frames
             write_video(path, images, video.times)

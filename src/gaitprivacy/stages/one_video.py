@@ -13,6 +13,7 @@ from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.files import atomic
 from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.source import Source
+from gaitprivacy.core.workspace import user_cache
 from gaitprivacy.data.video.reader import Video
 from gaitprivacy.data.video.writer import CONTAINERS, write_video
 from gaitprivacy.stages.expose.cast import Spool
@@ -29,6 +30,7 @@ from gaitprivacy.study.settings.anonymizers import Anonymizer
 from gaitprivacy.study.sweeps import expand_sweeps
 from gaitprivacy.vision.detectors import sightings, with_harder_search
 from gaitprivacy.vision.people import Sightings
+from gaitprivacy.vision.views import Looker
 
 
 class Anonymized(dict[str, int]):
@@ -77,7 +79,10 @@ def _anonymize(
             yield image, people
 
     found = partial(with_harder_search, noted(), video, settings, hardware)
-    footage = Footage.of(video, method, found, Setup(hardware, fitted, camera=settings.camera))
+    setup, looker = Setup(hardware, fitted, camera=settings.camera), None
+    if settings.is_scanned:
+        looker = Looker(settings.pose, settings.segmentation, hardware, user_cache())
+    footage = Footage.of(video, method, found, setup, looker=looker)
     release = apply(method, "video", footage)
     times = release.times if method.is_redrawn else video.times
     bar = tqdm(release, "anonymizing", len(times), unit="frame", disable=None)
@@ -86,12 +91,12 @@ def _anonymize(
         evidence.clear()  # it is that of the video which is now replaced
         if method.is_redrawn:
             evidence.make_folder()
-            release.save(Path(layout.description(str(target))), evidence.scene)
+            release.save(Path(layout.description(str(target))), evidence.scenes)
     done = Anonymized(+footage.counts, frames=len(video))
     done.doubts = {why: spans(own, video.times) for why, own in footage.doubts.items() if own}
     if checker:
         known = seen if len(seen) == len(video) else None
-        checked = checker.own_output(video, target, known, method.is_in_place)
+        checked = checker.own_output(video, target, known, method.is_in_place, method.is_redrawn)
         done.verification = evidence.write(
             target, checker.region, [checked], dismissed, done.doubts
         )

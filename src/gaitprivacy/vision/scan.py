@@ -85,6 +85,14 @@ def scanned(looker: Looker, sightings: Sightings, times: np.ndarray) -> Sighting
         yield image, known + search.found
 
 
+def searched(looker: Looker, image: np.ndarray) -> list[Person]:
+    """Everyone in one picture, by every search that any frame gets."""
+    search = _Search(looker, image, [], np.ones(image.shape[:2], np.uint8))
+    search.confirm(range(4))
+    search.magnify()
+    return search.found
+
+
 def _has_parallax(step: Step) -> bool:
     return (step.moves and step.parallax > 0.15) or step.unrest > 0.1
 

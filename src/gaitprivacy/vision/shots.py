@@ -14,6 +14,7 @@ STILL, INLIER = 0.2, 0.7
 CELLS, MIN_COLUMNS = 8, 4  # what moves in fewer columns of cells is a thing, and not the camera
 FAINT, CHANGE = 8, 20  # grey levels
 CUT = (0.2, 0.35)  # of the picture, changed at once: plainly, or faintly
+STEADY = 0.02  # picture sizes; a camera that moves less only shakes
 SAME = np.eye(3)
 
 

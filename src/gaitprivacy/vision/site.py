@@ -35,15 +35,6 @@ class Site:
     is_timed: bool = False  # whether its clips are all cut to one length
 
 
-def given_site(camera: Camera | None, picture: tuple[int, int] | None) -> Site | None:
-    """From the settings alone, if they say where the camera hangs."""
-    if camera is None or camera.elevation is None or camera.tilt is None:
-        return None
-    picture = picture or (camera.width, camera.height)
-    lens = _lens(camera, picture)
-    return Site(Floor(*lens, camera.elevation, camera.tilt, camera.roll), picture)
-
-
 def samples_of(tracks: Iterable[Track]) -> np.ndarray:
     """[S, 6] of upright people: the pixels of their feet, of their top, and of their feet a second
     later; then the heights of the feet and of the top, and the sample's weight."""
@@ -64,10 +55,16 @@ def fit_site(
     camera: Camera | None = None,
     is_sized: bool = True,
 ) -> Site:
-    """The floor on which people are of average stature wherever they stand.
+    """The floor that the settings give, or else that on which people are of average stature
+    wherever they stand.
 
     Whatever they leave open, as when all walk along one line, is as for a usual camera.
     """
+    if camera and not is_sized:
+        picture, is_sized = (camera.width, camera.height), True
+    if camera and camera.elevation is not None and camera.tilt is not None:
+        floor = Floor(*_lens(camera, picture), camera.elevation, camera.tilt, camera.roll)
+        return Site(floor, picture, _usual_speed(samples, floor, people))
     samples = samples[:: -(-len(samples) // MAX_SAMPLES) or 1]
     is_few = people < ENOUGH_PEOPLE
     if is_few and not is_sized:  # it was guessed from how far they reach
@@ -95,13 +92,10 @@ def fit_site(
         expected = floor.pixels(places + lean * ways, high) - floor.pixels(places, low)
         return np.log(expected / (tops - feet))
 
-    def speeds(floor: Floor) -> np.ndarray:
-        return abs(floor.places(later[moves], low[moves]) - floor.places(feet[moves], low[moves]))
-
     def residuals(values: np.ndarray) -> np.ndarray:
         floor = floor_of(values)
         # People walk as fast towards the camera as across, which tells the focal length.
-        hurry = np.log(speeds(floor) / SPEED + 0.05) - 0.15 * values[-2]
+        hurry = np.log(_speeds(samples[moves], floor) / SPEED + 0.05) - 0.15 * values[-2]
         wrong = errors(floor, LEAN * values[-1])
         misses = np.r_[wrong.real / TALL, wrong.imag / ASKEW, hurry / HURRIED]
         tamed = np.sign(misses) * np.sqrt(4 * np.log1p(misses**2 / 4))  # children, stairs
@@ -122,10 +116,21 @@ def fit_site(
         floor = floor_of(scaled(np.round(values / steps) * steps))
         return Site(replace(floor, elevation=_rounded(floor.elevation)), picture, is_coarse=True)
     floor = floor_of(values)
-    walking = speeds(floor)[speeds(floor) > 0.4]
-    speed = np.clip(np.median(walking), 0.6, 1.8) if len(walking) >= 3 * ENOUGH_PEOPLE else SPEED
     misfit = float(np.median(abs(errors(floor).real))) if len(samples) else 0.0
-    return Site(floor, picture, round(20 * float(speed)) / 20, misfit=misfit)
+    return Site(floor, picture, _usual_speed(samples, floor, people), misfit=misfit)
+
+
+def _usual_speed(samples: np.ndarray, floor: Floor, people: int) -> float:
+    """That of a few people would be their own."""
+    speeds = _speeds(samples, floor)
+    if people < ENOUGH_PEOPLE or len(walking := speeds[speeds > 0.4]) < 3 * ENOUGH_PEOPLE:
+        return SPEED
+    return round(20 * float(np.clip(np.median(walking), 0.6, 1.8))) / 20
+
+
+def _speeds(samples: np.ndarray, floor: Floor) -> np.ndarray:
+    feet, _, later, low = samples[np.isfinite(samples[:, 2]), :4].T
+    return abs(floor.places(later, low.real) - floor.places(feet, low.real))
 
 
 def _rounded(value: float) -> float:

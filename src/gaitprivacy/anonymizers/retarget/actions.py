@@ -42,7 +42,7 @@ SWAPPED = 0.004  # of taking left for right
 BLOCK = 12  # samples that are compared at once
 CERTAIN, GETTING_UP = 0.04, 4.0  # lying for fewer seconds must fit this much better than bending
 ON_THE_WAY = 2.0  # seconds for which someone may bend as they sit down or stand up
-SEATED = 1.2  # seconds, at least
+SEATED = 0.8  # seconds, at least
 REACH = 0.7  # seconds
 CARRIED = 0.27  # of the way from hanging arms to the figure's carrying ones
 
@@ -189,7 +189,7 @@ def _postures(
             among = errors[:, kinds == kind].reshape(len(rows), -1)
             costs[rows, kind] = among.min(1)
             ways[rows, kind] = directions[kinds == kind].ravel()[among.argmin(1)]
-        costs[rows] += UNUSUAL * np.array([0, 1, 1.5, 2.5])
+        costs[rows] += UNUSUAL * np.array([0, 1, 2.2, 2.5])
         # A joint that is guessed may be anywhere, so half a body proves less.
         shown = np.isfinite(track.points[rows, 11:]).mean(1, keepdims=True)
         costs[rows] = np.minimum(costs[rows] - costs[rows].min(1, keepdims=True), 0.05) * shown**2
@@ -222,7 +222,8 @@ def _settled(postures: np.ndarray, costs: np.ndarray) -> np.ndarray:
         # People bend on their way to a seat and from it. In a crouch, they bend in the middle.
         longest = max(len(own[part]) for part in runs(own) if own[part][0] == SIT)
         is_brief = run.start > 0 and run.stop < count and len(own) < GETTING_UP * RATE
-        if is_brief and (longest < SEATED * RATE or own[len(own) // 2] == BEND):
+        middle = own[len(own) // 3 : 2 * len(own) // 3]
+        if is_brief and (longest < SEATED * RATE or SIT not in middle):
             own[:] = BEND
             continue
         for part in list(runs(own)):

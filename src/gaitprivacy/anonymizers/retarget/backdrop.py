@@ -67,7 +67,9 @@ class Backdrop:
             gains.append(_gains(ratios))
             changed = (difference(scene, lit(usual, gains[-1])) >= CHANGE) & ~holes
             for box in _boxes(changed):
-                boxes = np.tile(box * self.size[0] / usual.shape[1] + np.tile(self.corner, 2), (2, 1))
+                boxes = np.tile(
+                    box * self.size[0] / usual.shape[1] + np.tile(self.corner, 2), (2, 1)
+                )
                 things.append(Track(times, boxes, np.full((2, 17), np.nan), np.ones(2, bool)))
         return Light(np.array([own[0].mean() for own in self._chunks]), np.array(gains)), things
 

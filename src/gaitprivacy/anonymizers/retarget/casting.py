@@ -6,7 +6,8 @@ Covering errs towards too many. A figure says that someone is there, so it takes
 import numpy as np
 
 from gaitprivacy.anonymizers.retarget.gathering import Sightings
-from gaitprivacy.data.tracking import groups, track
+from gaitprivacy.data.tracking import groups
+from gaitprivacy.data.tracking import track as link
 from gaitprivacy.vision.floor import STATURE, Floor
 from gaitprivacy.vision.regions import share_within
 from gaitprivacy.vision.tracks import Track
@@ -30,7 +31,7 @@ def linked(sightings: Sightings) -> list[np.ndarray]:
     is_left = is_followed & ~seen.whole & _is_upright(seen)
     for among in map(np.flatnonzero, (~is_moving & ~is_left, is_moving)):
         pieces = []
-        for _, own in groups(track(frames[among], seen.boxes[among], times)):
+        for _, own in groups(link(frames[among], seen.boxes[among], times)):
             # Beyond the last look at someone, their pixels are followed to anything alike.
             if len(sure := np.flatnonzero(doubts[among[own]] != "missed")) > 1:
                 pieces.append(among[own[sure[0] : sure[-1] + 1]])

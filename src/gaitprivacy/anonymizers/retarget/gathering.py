@@ -15,11 +15,9 @@ from gaitprivacy.data.tracking import overlap
 from gaitprivacy.vision.chunks import Chunk
 from gaitprivacy.vision.people import Person, boxes_of
 from gaitprivacy.vision.regions import bounds, corners, moved_points, share_within
-from gaitprivacy.vision.shots import travel
+from gaitprivacy.vision.shots import STEADY, travel
 from gaitprivacy.vision.tracks import Track
 
-# Picture sizes. A camera that moves less is shown as fixed: its shake may be someone's gait.
-STEADY = 0.02
 RATE = 15  # sightings a second that are enough
 NO_POSE = np.full((17, 3), np.nan)
 # Guesses and parts are covered to be safe, and say little of where anyone is.
@@ -90,6 +88,7 @@ def _refuse_travel(chunk: Chunk) -> None:
 
 
 def _is_steady(views: np.ndarray, chunk: Chunk) -> bool:
+    """Such a camera is shown as fixed, since its shake may be someone's gait."""
     return all(travel(view, chunk.shape) <= STEADY for view in views)
 
 

@@ -89,10 +89,13 @@ def _described(settings: Retarget, shot: Shot, scene: np.ndarray, footage: Foota
     for visit, number in zip(described.visits, order, strict=True):
         looks, helmets, vests = gear[people[number]].sum(0).tolist()
         visits.append(replace(visit, helmet=helmets > looks / 2, vest=vests > looks / 2))
-    # A clip that was cut anew has the same middle. Nothing else may tell where its ends were.
-    delay = (described.times[0] + described.times[-1] - times[0] - times[-1]) / 2
-    others = [replace(own.moved(backdrop.shift), times=own.times + delay) for own in others]
-    light = light._replace(times=(light.times + delay).round())
+
+    def anew(moments: np.ndarray) -> np.ndarray:
+        """Where a clip was cut anew, nothing may tell when the original began and ended."""
+        return np.interp(moments, times[[0, -1]], described.times[[0, -1]])
+
+    others = [replace(own.moved(backdrop.shift), times=anew(own.times)) for own in others]
+    light = light._replace(times=anew(light.times).round(3))
     left, top = backdrop.corner.tolist()
     floor, views = replace(site.floor, cx=site.floor.cx - left, cy=site.floor.cy - top), None
     if shot.views is not None:

@@ -19,7 +19,7 @@ from gaitprivacy.data.formats.poses import read_poses
 from gaitprivacy.data.video.reader import VideoInfo
 from gaitprivacy.study.settings.anonymizers import Fitting
 from gaitprivacy.vision.floor import Floor
-from gaitprivacy.vision.site import Site, fit_site, given_site, most_at_once, samples_of
+from gaitprivacy.vision.site import Site, fit_site, most_at_once, samples_of
 from gaitprivacy.vision.tracks import Track, tracks_in
 
 log = logging.getLogger(__name__)
@@ -54,10 +54,7 @@ def survey(clips: list[Clip], camera: Camera | None) -> dict[str, Site]:
         subjects, sizes, is_sized, lengths, crowds, samples = zip(*own, strict=True)
         width, height = np.max(sizes, axis=0).tolist()
         people = max(len(set(subjects)), *crowds)
-        picture = (width, height) if is_sized[0] or not camera else (camera.width, camera.height)
-        site = given_site(camera, picture) or fit_site(
-            np.concatenate(samples), people, picture, camera, is_sized[0]
-        )
+        site = fit_site(np.concatenate(samples), people, (width, height), camera, is_sized[0])
         spread = np.median(abs(np.log(lengths / np.median(lengths))))
         sites[name] = replace(site, is_timed=bool(len(lengths) >= MIN_CLIPS and spread < ALIKE))
     return sites
@@ -70,11 +67,12 @@ def site_name(camera: str, video: VideoInfo) -> str:
 
 
 def site_of(setup: Setup, video: VideoInfo, tracks: list[Track]) -> Site:
-    """The study's, or else that of the settings, or else one that is fitted to these tracks."""
+    """The study's, or else that of the settings and these tracks."""
     if setup.surveyed:
-        return _load(setup.surveyed)[site_name(setup.camera_name, video)]
-    if site := given_site(setup.camera, video.size if video.is_sized else None):
-        return site
+        # A `Walk` does not say whether the size of its picture was guessed.
+        sites, camera = _load(setup.surveyed), setup.camera_name
+        unsized = site_name(camera, replace(video, is_sized=False))
+        return sites.get(site_name(camera, video)) or sites[unsized]
     people = most_at_once(tracks)
     site = fit_site(samples_of(tracks), people, video.size, setup.camera, video.is_sized)
     if tracks:

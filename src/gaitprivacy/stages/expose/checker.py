@@ -111,6 +111,7 @@ class _Judge:
         # Colours are decoded only as far as someone seems to show.
         self.colours = _Reader(original.video), _Reader(original.video), _Reader(release.video)
         self.is_retimed = len(self.before) != len(self.after)
+        self.is_redrawn = release.video.source.is_recut
         self.is_toned = (self.registration.tone != np.arange(256)).any()
 
     def __call__(self, frame: int, image: np.ndarray) -> Iterator[_Flag]:
@@ -132,6 +133,7 @@ class _Judge:
                 self.placement.scale,
                 self.is_exact,
                 None if self.is_toned else cache(partial(self._colours, frame, moment)),
+                self.is_redrawn,
             )
             for moment, original in self._moments(frame).items()
         }

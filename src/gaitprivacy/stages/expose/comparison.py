@@ -30,6 +30,7 @@ from gaitprivacy.stages.expose.patches import (
     split,
 )
 from gaitprivacy.vision.people import Person
+from gaitprivacy.vision.shots import STEADY
 
 # Or it cannot be told: whether they are hidden or only compressed, or which end is their head.
 Outcome = Literal["hidden", "shows", "compressed", "headless"]
@@ -210,6 +211,7 @@ class _Pairing:
 def _pairings(overlay: Overlay, person: Person, region: Region) -> Iterator[_Pairing]:
     """The last is in the original's tone and in the best place."""
     play = 0 if overlay.is_exact else max(PLAY * max(overlay.original.shape), 2)
+    play = STEADY * max(overlay.original.shape) if overlay.is_redrawn else play
     patch = Patch(overlay, person, 0.06 * person.height + play)
     if not patch.seen.any():
         return

@@ -34,6 +34,7 @@ class Overlay(NamedTuple):
     scale: float  # the release's own pixels for each of these
     is_exact: bool  # whether it is known to lie in place
     colours: Callable[[], tuple[np.ndarray, np.ndarray]] | None  # both in BGR, if the tone is kept
+    is_redrawn: bool = False  # on one picture of the scene, and so without the camera's shake
 
 
 class Patch:

@@ -51,7 +51,7 @@ class Evidence:
     def __init__(self, folder: Path) -> None:
         self.folder, self.dismissals = folder, folder / "dismissed.csv"
         self.table, self.review = folder / "exposure.csv", folder / "review.html"
-        self.scene = folder / "scene.png"  # that a redrawn release was drawn on
+        self.scenes = folder / "scenes"  # that a redrawn release was drawn on
 
     def make_folder(self) -> None:
         self.folder.mkdir(0o700, parents=True, exist_ok=True)

@@ -85,7 +85,12 @@ class Checker:
         return self._checked(pair.name, pair.delivered, compare)
 
     def own_output(
-        self, video: Video, path: Path, seen: Spool | None, is_in_place: bool
+        self,
+        video: Video,
+        path: Path,
+        seen: Spool | None,
+        is_in_place: bool,
+        is_redrawn: bool = False,
     ) -> Checked:
         """Of an anonymizer that was given the `video`, in which the detectors may have `seen`."""
 
@@ -94,13 +99,17 @@ class Checker:
             registration = None if is_in_place else register(original, release)
             return self._entries(path.name, original, release, registration, seen)
 
-        return self._checked(path.name, path, compare)
+        return self._checked(path.name, path, compare, is_redrawn)
 
-    def _checked(self, name: str, path: Path, compare: Callable[[Greys], list[Entry]]) -> Checked:
+    def _checked(
+        self, name: str, path: Path, compare: Callable[[Greys], list[Entry]], is_recut: bool = False
+    ) -> Checked:
         """A file that is no video counts as one frame."""
         frames = 1
         try:
-            release = Video(Source(str(path), folder_fps=self.settings.folder_fps))
+            release = Video(
+                Source(str(path), folder_fps=self.settings.folder_fps, is_recut=is_recut)
+            )
             frames = len(release)
             return Checked(name, frames, compare(Greys(release)))
         except AuditError as error:

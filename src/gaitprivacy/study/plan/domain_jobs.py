@@ -172,17 +172,19 @@ class DomainJobs(ClipJobs):
         inputs = (
             self._originals(self.input) if method.needs_people else [self.get(self.input, ORIGINAL)]
         )
-        if scans := self.input == "video" and method.needs_people and self.settings.is_scanned:
+        scanners = None
+        if self.input == "video" and method.needs_people and self.settings.is_scanned:
+            scanners = self.settings.pose, self.settings.segmentation
             inputs.append(self.get("scanned", ORIGINAL))
-        needs, known, camera = [], [], self.settings.camera
+        needs, known = [], []
         if fitting := method.fitting():
             needs.append(self._fit(fitting))
             known += fitting_clips(fitting, self.clips, self.folds)
         surveyed = ""
-        if (survey := method.survey()) and not (camera and camera.elevation):
+        if survey := method.survey():
             needs.append(self._fit(survey, self.clips))
             known, surveyed = self.clips, layout.fitted(needs[-1].name)
-        fit_key = digest(*(job.key for job in needs), *([settings_key(camera)] if survey else []))
+        fit_key = digest(*(job.key for job in needs))
         targets = self.targets[name] = {}
         if (imitation := method.imitation()) and imitation.gallery_seed is not None:
             targets |= gallery_targets(self.clips, self.folds, imitation.gallery_seed)
@@ -191,7 +193,7 @@ class DomainJobs(ClipJobs):
             needs += found.jobs_for(list(targets.values()))
         people = {clip.subject for clip in (*known, *targets.values())}
         folders = self.fitted(name), surveyed
-        facts = name, method, self.input, self.originals, *folders, targets, people, scans
+        facts = name, method, self.input, self.originals, *folders, targets, people, scanners
         path, task = (
             partial(layout.BY_INPUT[self.input], name),
             partial(tasks.AnonymizeTask, *facts),

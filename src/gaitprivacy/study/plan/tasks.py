@@ -108,7 +108,7 @@ class AnonymizeTask:
     surveyed: str  # and of its survey, if it has one
     targets: dict[str, Clip]  # by clip id, the walk to imitate
     fitted_on: set[str]  # the subjects whom it learned from or imitates
-    is_scanned: bool  # whether the harder search ran on the originals
+    scanners: tuple[Detector, Detector] | None  # of poses and masks, if the harder search ran
     work: Work
 
 
