@@ -49,6 +49,25 @@ def yard(width=400, height=240, seed=0):
     return (140 + sum(layers)).clip(95, 200).astype(np.uint8)
 
 
+def pan(frames=70, is_seen=False):
+    """Further than one chunk's canvas holds."""
+    wide = yard(900, 260)
+    for frame in range(frames):
+        top = 10 + round(4 * np.sin(frame / 2))
+        view = wide[top : top + 240, 6 * frame : 6 * frame + 400].copy()
+        yield view, [Actor(300 - 2 * frame, 130 - top, 70, is_seen=is_seen)]
+
+
+def travelling():
+    """Near and far things pass at different speeds."""
+    blocks = np.random.default_rng(0).integers(100, 256, (30, 50, 1), np.uint8)
+    wall = blocks.repeat(8, 0).repeat(8, 1).repeat(3, 2)
+    for frame in range(20):
+        layers = zip(np.split(wall, 6), [3, 3, 8, 1, 3, 12], strict=True)
+        view = np.vstack([np.roll(layer, -frame * speed, 1) for layer, speed in layers])
+        yield view, [Actor(200 + frame, 120, 80, is_seen=True)]
+
+
 class Film:
     """Stands in for a `Video`. Each frame is an empty picture and its actors, far ones first."""
 

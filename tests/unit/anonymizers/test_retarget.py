@@ -1,22 +1,29 @@
 """A release of poses holds the route and nothing of the person, and any track gets one."""
 
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from pydantic import ValidationError
 
 from gaitprivacy.anonymizers.base import Setup, apply
+from gaitprivacy.anonymizers.retarget import survey
 from gaitprivacy.anonymizers.retarget.classes import fit_classes
-from gaitprivacy.core.clips import Clip
+from gaitprivacy.core import layout
+from gaitprivacy.core.clips import ORIGINAL, Clip
+from gaitprivacy.core.domains import Domain
 from gaitprivacy.core.errors import AuditError
+from gaitprivacy.core.files import atomic
+from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.skeleton import ANKLES
 from gaitprivacy.data.formats.poses import write_poses
 from gaitprivacy.data.pairing import pair_frames
 from gaitprivacy.data.walks import Walk
-from gaitprivacy.study.settings.basic_methods import Retarget
+from gaitprivacy.study.settings.basic_methods import Retarget, Sites
 from gaitprivacy.vision.floor import ANKLE, STATURE
-from helpers.filming import FPS, SETUP, SITE, acting, described, filmed, places_of, walking
+from helpers.filming import CAMERA, FPS, SETUP, SITE, acting, described, filmed, places_of, walking
 
 
 def released(poses, setup=SETUP, **settings):
@@ -110,6 +117,22 @@ def test_strength_goes_from_the_track_to_a_figure():
     quarter, half = (released(poses, strength=own).joints - poses.joints for own in (0.25, 0.5))
     np.testing.assert_allclose(half, 2 * quarter, atol=1e-6)
     assert 2 < abs(half[..., :2]).mean() < 20
+
+
+@pytest.mark.usefixtures("here")
+@pytest.mark.parametrize("camera", [None, CAMERA], ids=["no camera", "camera"])
+def test_a_study_of_poses_is_surveyed_for_any_strength(camera):
+    clips = [Clip(str(person), "a", "1", "") for person in range(6)]
+    for person, clip in enumerate(clips):
+        poses = filmed(walking(person)[:75], at=(5 + person / 3) * 1j)
+        poses = replace(poses, video=replace(poses.video, is_sized=False))
+        with atomic(layout.poses(ORIGINAL, clip)) as path:
+            write_poses(path, poses)
+    examples = SimpleNamespace(clips=clips, originals=Domain(ORIGINAL, camera))
+    survey.fit(Sites(), examples, Path("sites", str(bool(camera))), Hardware())
+    setup = Setup(surveyed=Path("sites", str(bool(camera))))
+    assert len(released(poses, setup).video.times) == 75  # the clock cut them all
+    assert 2 < abs(released(poses, setup, strength=0.5).joints - poses.joints)[..., :2].mean() < 20
 
 
 def test_bystanders_are_redrawn_too():

@@ -63,6 +63,14 @@ def test_someone_whose_pose_is_lost_as_they_fall_lies_by_their_box():
     assert abs(figure_of(visit, 135).places[-1, HIPS].mean() - (0.9 + 5j)) < 0.6
 
 
+def test_someone_who_walks_away_until_their_pose_is_lost_walks_on():
+    poses = filmed(walking(0, metres=12), 0, at=10j)
+    poses.joints[40:] = np.nan
+    [visit] = described(poses).visits
+    assert set(visit.actions) == {"walk"}
+    assert visit.places[-1].imag > 14
+
+
 @pytest.mark.parametrize("heading", [0, 45, 90, 135, 270])
 def test_carrying_is_told_from_walking(heading):
     for load, action in (("heavy", "carry"), ("nothing", "walk")):

@@ -9,10 +9,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from gaitprivacy.anonymizers.base import apply
+from gaitprivacy.anonymizers.retarget.casting import without_doubles
 from gaitprivacy.anonymizers.retarget.description import Description, Visit
 from gaitprivacy.anonymizers.retarget.draw import draw
 from gaitprivacy.anonymizers.retarget.gear import gear_of
-from gaitprivacy.anonymizers.retarget.joining import people_in
 from gaitprivacy.anonymizers.retarget.on_poses import poses_of
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.study.settings.basic_methods import Retarget
@@ -20,12 +20,23 @@ from gaitprivacy.vision import chunks
 from gaitprivacy.vision.tracks import tracks_in
 from helpers.filming import SITE, SIZE, filmed, walking
 from helpers.scene import FRAMES, Scene
+from helpers.yard import Actor, Film, pan, travelling, yard
 
 GREY = np.full((SIZE[1], SIZE[0], 3), 160, np.uint8)
+YARD = yard()
 
 
-def released(scene, detections=None, **settings):
+def released(scene, /, detections=None, **settings):
     return apply(Retarget(**settings), "video", scene.footage(detections))
+
+
+def redrawn(frames, **changes):
+    return apply(Retarget(), "video", replace(Film(frames).footage(), **changes))
+
+
+def reds(image):
+    """How many pixels have the colour of the yard's people."""
+    return (cv2.absdiff(image, (40, 40, 200, 0)).max(2) < 40).sum()
 
 
 def standing(*places, **gear):
@@ -36,7 +47,7 @@ def standing(*places, **gear):
     return Description(SITE.floor, SIZE, np.zeros(1), visits)
 
 
-def test_what_someone_wears_changes_no_pixel(scene, tmp_path):
+def test_what_someone_wears_does_not_show(scene, tmp_path):
     mask = iter([scene.true])  # for the images, which are edited first
 
     def dyed(array):
@@ -46,13 +57,14 @@ def test_what_someone_wears_changes_no_pixel(scene, tmp_path):
 
     other = Scene(tmp_path, dyed)
     assert (other.images != scene.images).any()
-    np.testing.assert_array_equal(list(released(other)), list(released(scene)))
+    for ours, theirs in zip(released(other), released(scene), strict=True):
+        assert cv2.absdiff(ours, theirs).max() <= 2  # frames are kept compressed
 
 
 def test_the_scene_is_empty_and_only_the_figure_changes_on_it(scene, tmp_path):
     release = released(scene)
-    release.save(tmp_path / "d.parquet", tmp_path / "scene.png")
-    empty = cv2.imread(tmp_path / "scene.png")
+    release.save(tmp_path / "d.parquet", tmp_path / "scenes")
+    empty = cv2.imread(tmp_path / "scenes/0.jpg")
     assert cv2.absdiff(empty, scene.walk.background).mean(2).max() < 30
     boxes = poses_of(release.shots[0], 0).box
     assert len(boxes) == len(release.times)
@@ -64,7 +76,7 @@ def test_the_scene_is_empty_and_only_the_figure_changes_on_it(scene, tmp_path):
 
 def test_the_description_is_a_table_of_waypoints(scene, tmp_path):
     release = released(scene)
-    release.save(tmp_path / "d.parquet", tmp_path / "scene.png")
+    release.save(tmp_path / "d.parquet", tmp_path / "scenes")
     table = pq.read_table(tmp_path / "d.parquet")
     first, last = table.to_pylist()
     assert (first["kind"], first["action"], first["helmet"]) == ("person", "walk", False)
@@ -93,8 +105,10 @@ def test_what_no_detector_knows_gets_a_coarse_box(scene):
 
 
 def test_the_users_own_scene_is_drawn_on_and_a_wrong_one_refused(scene, tmp_path):
-    cv2.imwrite(path := tmp_path / "empty.png", np.full((180, 320, 3), 77, np.uint8))
-    assert np.median(list(apply(Retarget(scene=path), "video", scene.footage()))) == 77
+    own = scene.walk.background
+    own[:6, :6] = 0
+    cv2.imwrite(path := tmp_path / "empty.png", own)
+    assert max(image[:4, :4].max() for image in released(scene, scene=path)) < 20
     cv2.imwrite(path, np.zeros((90, 160, 3), np.uint8))
     with pytest.raises(AuditError, match="160×90, and the video is 320×180"):
         apply(Retarget(scene=path), "video", scene.footage())
@@ -126,9 +140,71 @@ def test_a_helmet_and_a_vest_are_drawn_and_seen(helmet, vest):
     assert gear_of(image, poses_of(description, 0).joints[0]) == (helmet, vest)
 
 
-def test_pieces_and_doubles_of_a_track_are_one_person_and_a_companion_is_another():
-    [track], [beside] = (tracks_in(filmed(walking(0), at=at)).values() for at in (5j, 0.7 + 5j))
+def test_a_double_of_a_track_gets_no_figure_and_a_companion_does():
+    [track], [beside] = (tracks_in(filmed(walking(0), at=at)).values() for at in (5j, 0.5 + 5j))
     double = replace(track, boxes=track.boxes + 2).take(np.s_[5:30])
-    blip = replace(track, boxes=track.boxes + 300).take(np.s_[:2])
-    found = people_in([track.take(np.s_[:40]), track.take(np.s_[60:]), double, beside, blip], 3)
-    assert sorted(map(sorted, found)) == [[0, 1, 2], [3]]
+    assert without_doubles([double, track, beside]) == [1, 2]
+
+
+def walker(frame):
+    return Actor(40 + 4 * frame, 180, 80, is_seen=True)
+
+
+@pytest.mark.parametrize(("angle", "actions"), [(0, set()), (90, {"lie"})])
+def test_what_was_seen_once_gets_a_figure_if_it_lies_and_otherwise_a_box(angle, actions):
+    release = redrawn(
+        (YARD, [Actor(300, 90, 60, angle, is_seen=frame == 0), walker(frame)])
+        for frame in range(45)
+    )
+    [shot] = release.shots
+    assert {action for visit in shot.visits for action in visit.actions} == {"walk", *actions}
+    assert len(shot.things) == (not actions)
+    assert not any(map(reds, release))
+
+
+def test_the_hole_that_someone_leaves_who_never_moves_does_not_have_their_size():
+    def hole(height):
+        [scene] = redrawn([(YARD, [Actor(202, 158 - height / 2, height, 0, True)])] * 10).scenes
+        return cv2.imdecode(scene, cv2.IMREAD_COLOR)
+
+    assert cv2.absdiff(hole(70), YARD).max() > 30
+    assert cv2.absdiff(hole(70), hole(76)).max() < 10
+
+
+def test_whoever_the_search_finds_in_the_scene_is_taken_out():
+    frames = [(YARD, [Actor(300, 90, 60), walker(frame)]) for frame in range(10)]
+    assert reds(next(iter(redrawn(frames)))) > 200
+    [found] = Film([(YARD, [Actor(300, 90, 60, is_seen=True)])]).seen
+    assert not reds(next(iter(redrawn(frames, search=lambda _: found))))
+
+
+def test_the_light_is_renewed_and_what_comes_to_rest_stays_a_box(monkeypatch):
+    monkeypatch.setattr(chunks, "FRAMES", 20)
+    monkeypatch.setattr(chunks, "CONTEXT", 2)
+    release = redrawn(
+        (np.uint8(YARD * (1 - frame / 300)), [Actor(min(20 * frame - 1500, 200), 120, 110, 90)])
+        for frame in range(140)
+    )
+    images, [shot] = list(release), release.shots
+    assert not any(map(reds, images))
+    for frame in (10, 70, 129):
+        assert images[frame][:40].mean() == pytest.approx(
+            YARD[:40].mean() * (1 - frame / 300), 0.04
+        )
+    [(left, top, right, bottom)] = [own.boxes[-1] for own in shot.things if own.times[-1] >= 9]
+    assert left < 200 < right
+    assert top <= 120 <= bottom
+
+
+def test_a_camera_that_pans_is_followed():
+    film = Film(pan(is_seen=True))
+    release = apply(Retarget(), "video", film.footage())
+    assert all(shot.visits for shot in release.shots)
+    for image, empty in zip(release, film.empty, strict=True):
+        assert not reds(image)
+        assert np.median(cv2.absdiff(*(cv2.blur(own, (15, 15)) for own in (image, empty)))) < 6
+
+
+def test_a_camera_that_travels_is_refused():
+    with pytest.raises(AuditError, match=r"camera travels\. Use `mask-out`"):
+        redrawn(travelling())

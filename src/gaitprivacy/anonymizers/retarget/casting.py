@@ -62,18 +62,18 @@ def is_plain(doubts: np.ndarray) -> bool:
 
 
 def is_person(track: Track, doubts: np.ndarray, floor: Floor) -> bool:
-    """Whoever the detectors rarely see must be of a person's size, and go somewhere or lie."""
-    is_posed = np.isfinite(track.points[doubts == ""]).any(1).sum() >= len(doubts) / 2
+    """Whoever the detectors rarely see must lie, or be of a person's size and go somewhere."""
+    poses = np.isfinite(track.points[doubts == ""]).any(1).sum()
     wide, tall = (track.boxes[:, 2:] - track.boxes[:, :2]).T
-    soles = track.boxes @ [0.5, 0, 0.5, 1j]
+    soles, shape = track.boxes @ [0.5, 0, 0.5, 1j], np.median(tall / np.fmax(wide, 1))
     across = floor.fx * STATURE / floor.depths(floor.places(soles))
     size = np.median(np.maximum(tall / floor.stature(soles), wide / across))
+    goes, lies = abs(soles - soles[0]).max() >= np.median(tall), shape <= 1 / FLAT
     if not SIZES[0] <= size <= SIZES[1]:
-        return bool(is_plain(doubts) and is_posed)
-    goes, shape = abs(soles - soles[0]).max() >= np.median(tall), np.median(tall / np.fmax(wide, 1))
+        return bool(poses >= (1 if lies else len(doubts) / 2))
     if (doubts == "moving").all():
         return bool(goes and shape >= SLIM)
-    return bool(is_plain(doubts) or goes or shape <= 1 / FLAT)
+    return bool(is_plain(doubts) or goes or lies)
 
 
 def _is_upright(track: Track) -> np.ndarray:
