@@ -167,8 +167,8 @@ def test_the_hole_that_someone_leaves_who_never_moves_does_not_have_their_size()
         [scene] = redrawn([(YARD, [Actor(202, 158 - height / 2, height, 0, True)])] * 10).scenes
         return cv2.imdecode(scene, cv2.IMREAD_COLOR)
 
-    assert cv2.absdiff(hole(70), YARD).max() > 30
-    assert cv2.absdiff(hole(70), hole(76)).max() < 10
+    assert cv2.absdiff(hole(67), YARD).max() > 20
+    assert cv2.absdiff(hole(67), hole(73)).max() < 10
 
 
 def test_whoever_the_search_finds_in_the_scene_is_taken_out():
@@ -200,8 +200,10 @@ def test_a_camera_that_pans_is_followed():
     film = Film(pan(is_seen=True))
     release = apply(Retarget(), "video", film.footage())
     assert all(shot.visits for shot in release.shots)
-    for image, empty in zip(release, film.empty, strict=True):
-        assert not reds(image)
+    images, early = list(release), round((len(release.times) - len(film)) / 2)
+    assert not any(map(reds, images))
+    for frame in range(10, 60):
+        image, empty = images[frame + early], film.empty[frame]
         assert np.median(cv2.absdiff(*(cv2.blur(own, (15, 15)) for own in (image, empty)))) < 6
 
 

@@ -17,8 +17,10 @@ SHARED = 0.3  # seconds for which a track and the one that follows on may overla
 NEAR, STRAYING = 0.3, 0.25  # body heights from where someone is expected; more for each second
 ALIKE = 0.07  # body heights by which the sides of two boxes of one person differ
 BRIEF = 0.4  # seconds; what is seen for less is a mistake, unless the clip is about as short
+LYING = 2.0  # seconds; a figure that lies raises an alarm, which a faint glimpse must not
 PLAIN = 0.3  # of the sightings of someone in plain view, at least, are a detector's
 SIZES = 0.55, 1.7  # of the figure's at that place
+SLIVER = 5.0  # times as tall as wide
 SLIM, FLAT = 1.8, 1.4  # the height over the width of a walker; the reverse, of someone who lies
 
 
@@ -26,9 +28,10 @@ def linked(sightings: Sightings) -> list[np.ndarray]:
     """The rows of each person, and of each thing that moves."""
     seen, doubts, found = sightings.all, sightings.doubts, []
     times, frames = np.unique(seen.times, return_inverse=True)
-    # What is followed at an edge of the picture is the place where someone left.
+    # At an edge of the picture, what is followed is the place where someone left, and a sliver of
+    # them says nothing of where their feet are.
     is_moving, is_followed = doubts == "moving", np.isin(doubts, ("held", "missed"))
-    is_left = is_followed & ~seen.whole & _is_upright(seen)
+    is_left = ~seen.whole & ((is_followed & _is_taller(seen, FLAT)) | _is_taller(seen, SLIVER))
     for among in map(np.flatnonzero, (~is_moving & ~is_left, is_moving)):
         pieces = []
         for _, own in groups(link(frames[among], seen.boxes[among], times)):
@@ -68,7 +71,8 @@ def is_person(track: Track, doubts: np.ndarray, floor: Floor) -> bool:
     soles, shape = track.boxes @ [0.5, 0, 0.5, 1j], np.median(tall / np.fmax(wide, 1))
     across = floor.fx * STATURE / floor.depths(floor.places(soles))
     size = np.median(np.maximum(tall / floor.stature(soles), wide / across))
-    goes, lies = abs(soles - soles[0]).max() >= np.median(tall), shape <= 1 / FLAT
+    goes = abs(soles - soles[0]).max() >= np.median(tall)
+    lies = shape <= 1 / FLAT and np.ptp(track.times) >= LYING
     if not SIZES[0] <= size <= SIZES[1]:
         return bool(poses >= (1 if lies else len(doubts) / 2))
     if (doubts == "moving").all():
@@ -76,9 +80,9 @@ def is_person(track: Track, doubts: np.ndarray, floor: Floor) -> bool:
     return bool(is_plain(doubts) or goes or lies)
 
 
-def _is_upright(track: Track) -> np.ndarray:
+def _is_taller(track: Track, widths: float) -> np.ndarray:
     wide, tall = (track.boxes[:, 2:] - track.boxes[:, :2]).T
-    return tall > FLAT * wide
+    return tall > widths * wide
 
 
 def _live_span(track: Track, doubts: np.ndarray) -> list[int]:
@@ -88,7 +92,7 @@ def _live_span(track: Track, doubts: np.ndarray) -> list[int]:
     looks, centres = np.r_[0, np.cumsum(doubts == "")], track.boxes @ [0.5, 0.5j, 0.5, 0.5j]
     goes = abs(centres[last - 1] - centres[first]) > NEAR * (track.boxes[:, 3] - track.boxes[:, 1])
     is_seen = (looks[last] - looks[first] >= PLAIN * (last - first)) & (doubts == "")
-    live = np.flatnonzero(is_seen | goes | ~_is_upright(track) | (doubts == "moving"))
+    live = np.flatnonzero(is_seen | goes | ~_is_taller(track, FLAT) | (doubts == "moving"))
     return [live[0], live[-1] + 1] if len(live) else []
 
 
