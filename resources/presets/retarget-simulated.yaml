@@ -1,12 +1,12 @@
 # A simulated cohort that is large enough to clear an anonymizer. It needs no data.
-# Retarget is random, so three of its seeds go into one verdict.
+# Everyone walks from door to door. The seed places retarget's grid, so three go into one verdict.
 #
 #   gaitprivacy run retarget-simulated
 
 about:
   title: Retarget on 50 simulated people
 
-simulate: {people: 70, scenes: [nm-01, nm-02, ob-01, cl-01], headings: [72, 108], frames: 32}
+simulate: {people: 70, scenes: [nm-01, nm-02, ob-01, cl-01], headings: [72, 108], fps: 15}
 pose: {weights: example, imgsz: 320}
 segmentation: {method: background}
 
