@@ -24,7 +24,7 @@ SLOW = 0.4  # strides a second, at which the simulator shortens no stride
 class Gait(NamedTuple):
     series: np.ndarray  # [waves, 19, 3] Fourier series
     stride: float  # metres
-    pace: float = 1.0  # its speed, as a share of the site's
+    pace: float = 1.0  # its speed, as a share of `SPEED`
 
     def at(self, phases: np.ndarray) -> np.ndarray:
         """[T] radians, 0 when the left foot is farthest ahead → [T, 19, 3]."""

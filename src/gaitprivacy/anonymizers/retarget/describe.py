@@ -12,7 +12,7 @@ from gaitprivacy.anonymizers.retarget.route import GRID, Rules, during, plan
 from gaitprivacy.data.video.reader import frame_interval
 from gaitprivacy.study.settings.basic_methods import Retarget
 from gaitprivacy.vision.floor import STATURE
-from gaitprivacy.vision.site import Site
+from gaitprivacy.vision.site import SPEED, Site
 from gaitprivacy.vision.tracks import Track
 
 AT_THE_END = 0.25  # seconds; someone seen this near to an end of the clip is there at that end
@@ -46,7 +46,7 @@ def describe(
         first, last = abs(own.times[[0, -1]] - times[[0, -1]]) <= AT_THE_END
         is_cut[number] = (first, last) if number != leader else (False, False)
         gait = classes.class_of(tracks[number]) if classes else ""
-        paced = replace(rules, speed=rules.speed * gaits[gait].pace) if gait else rules
+        paced = replace(rules, speed=SPEED * gaits[gait].pace) if gait else rules
         visits[number] = replace(plan(own, paced, is_cut[number]), gait=gait)
 
     shift = 0.0
