@@ -44,7 +44,10 @@ CERTAIN, GETTING_UP = 0.04, 4.0  # lying for fewer seconds must fit this much be
 ON_THE_WAY = 2.0  # seconds for which someone may bend as they sit down or stand up
 SEATED = 0.8  # seconds, at least
 REACH = 0.7  # seconds
-CARRIED = 0.27  # of the way from hanging arms to the figure's carrying ones
+# Of the way from hanging arms to the figure's carrying ones: seen from the side, and otherwise.
+CARRIED, CARRIED_ALONG = -0.1, 0.3
+HELD_OUT = 0.2  # metres before the hips; hands in pockets, and bent arms, are nearer
+ASIDE = 0.25  # of a step, in the picture, that must be across the body for that to be seen
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,7 @@ def observe(track: Track, floor: Floor) -> Seen:
     holding = _holding(near, places, ahead, floor)
     for run in runs(np.where(is_upright, moving, 2)):
         known = holding[run][np.isfinite(holding[run])]
-        if is_upright[run][0] and len(known) > len(holding[run]) / 2 and np.median(known) > CARRIED:
+        if is_upright[run][0] and len(known) > len(holding[run]) / 2 and known.mean() > 0.5:
             actions[run] = "carry"
     if "carry" not in actions[moving]:  # hands before the body may do anything
         actions[actions == "carry"] = "stand"
@@ -280,7 +283,10 @@ def _likeliest(costs: np.ndarray) -> np.ndarray:
 
 
 def _holding(track: Track, places: np.ndarray, ahead: np.ndarray, floor: Floor) -> np.ndarray:
-    """[N] 0 where the arms swing as usual, and 1 where both are held as in carrying."""
+    """[N] 1 where both arms are held as in carrying, 0 where not, and NaN where they are unseen.
+
+    Someone who merely walks with bent arms would be known by their box.
+    """
 
     def hands(points: np.ndarray) -> np.ndarray:
         trunk = abs(points[:, SHOULDERS].mean(1) - points[:, HIPS].mean(1))
@@ -292,7 +298,15 @@ def _holding(track: Track, places: np.ndarray, ahead: np.ndarray, floor: Floor) 
     )
     change = held - hanging
     shares = ((hands(track.points) - hanging) * change.conj()).real / (abs(change) ** 2 + 0.01)
-    return np.fmin(*shares.T)
+    least, low = np.fmin(*shares.T), floor.pixels(places, 0.9)
+    up = (floor.pixels(places, 1.4) - low) / 0.5
+    aside = ((floor.pixels(places + 0.2 * ahead, 0.9) - low) / 0.2 / up).imag
+    hips = track.middle(HIPS)
+    trunk = abs(track.middle(SHOULDERS) - hips) / 0.5
+    out = ((track.middle(WRISTS) - hips) * up.conj()).imag / abs(up) * np.sign(aside)
+    is_held_out = (least > CARRIED) & (out > HELD_OUT * abs(aside) * trunk)
+    carries = np.where(abs(aside) > ASIDE, is_held_out, least > CARRIED_ALONG)
+    return np.where(np.isnan(least), np.nan, carries)
 
 
 def _reaching(track: Track) -> np.ndarray:

@@ -16,7 +16,7 @@ from gaitprivacy.anonymizers.retarget.description import Description, write_desc
 from gaitprivacy.anonymizers.retarget.draw import draw
 from gaitprivacy.anonymizers.retarget.gathering import Shot, Sightings, shots
 from gaitprivacy.anonymizers.retarget.survey import site_of
-from gaitprivacy.anonymizers.retarget.things import things_of
+from gaitprivacy.anonymizers.retarget.things import is_speckle, things_of
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.files import atomic
 from gaitprivacy.data.video.reader import Video, frame_interval, undistort
@@ -78,7 +78,7 @@ def _described(settings: Retarget, shot: Shot, scene: np.ndarray, footage: Foota
     for rows in found:
         if is_person(seen.take(rows), doubts[rows], site.floor):
             people.append(rows)
-        else:
+        elif (doubts[rows] != "moving").any() or not is_speckle(seen.take(rows), len(scene)):
             others.append(seen.take(rows))
     people = [people[own] for own in without_doubles(list(map(seen.take, people)))]
     tracks = dict(enumerate(map(seen.take, people)))

@@ -11,6 +11,14 @@ from gaitprivacy.vision.tracks import Track
 INTERVAL = 1.0  # seconds between boxes
 SHORTEST = 0.6  # seconds; anything briefer is flicker
 SMALLEST = 0.8  # cells, the square root of its area
+SPECKLE = 2  # cells likewise; what is smaller must go twice as far
+
+
+def is_speckle(track: Track, height: int) -> bool:
+    """Of something that only differs from the scene: a pattern does so when the exposure changes."""
+    size = np.sqrt(np.median((track.boxes[:, 2:] - track.boxes[:, :2]).prod(1)))
+    centres, least = track.boxes @ [0.5, 0.5j, 0.5, 0.5j], SPECKLE * height / CELLS
+    return bool(size < least and abs(centres - centres[0]).max() < 2 * least)
 
 
 def things_of(tracks: list[Track], height: int) -> list[Thing]:
