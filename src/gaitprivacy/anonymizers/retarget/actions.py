@@ -45,7 +45,7 @@ ON_THE_WAY = 2.0  # seconds for which someone may bend as they sit down or stand
 SEATED = 0.8  # seconds, at least
 REACH = 0.7  # seconds
 # Of the way from hanging arms to the figure's carrying ones: seen from the side, and otherwise.
-CARRIED, CARRIED_ALONG = -0.1, 0.3
+CARRIED, CARRIED_ALONG = 0.1, 0.3
 HELD_OUT = 0.2  # metres before the hips; hands in pockets, and bent arms, are nearer
 ASIDE = 0.25  # of a step, in the picture, that must be across the body for that to be seen
 
