@@ -9,6 +9,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 from gaitprivacy import api
@@ -98,6 +99,18 @@ def test_a_simulated_study_anonymizes_its_own_videos_and_no_other(phone_video):
     for image, mask in zip(Video(Source("out.mp4")), masks, strict=True):
         left, top, right, bottom = mask.box
         assert image[top:bottom, left:right][mask.pixels() > 0].min() > 220
+
+
+def test_retarget_writes_its_description_beside_the_video_and_its_scene_as_evidence():
+    run_study(tiny_study(), until="simulate")
+    shutil.copy(f"results/recordings/{CLIP}.mp4", "walk.mp4")
+    Path("out.parquet").write_text("the user's own")
+    with pytest.raises(AuditError, match=r"out\.parquet exists already"):
+        anonymize("walk.mp4", "out.mp4", "retarget", "study.yaml")
+    done = api.anonymize("walk.mp4", "out.mp4", "retarget", "study.yaml", force=True, check=True)
+    assert done.verification.passed
+    assert set(pq.read_table("out.parquet")["action"].to_pylist()) == {"walk"}
+    assert Path("out.mp4.evidence/scenes/0.jpg").exists()
 
 
 @pytest.mark.parametrize("spelling", ["release/out.mp4", "shortcut/../release/out.mp4", "link.mp4"])

@@ -51,15 +51,28 @@ def anonymize_video(
 ) -> Anonymized:
     _check_paths(source, target)
     with reserved(target):
-        if target.exists() and not force:
-            raise AuditError(f"{target} exists already. Name another file, or add --force.")
-        return _anonymize(source, target, name, study, mirror, check)
+        _refuse_existing(target, force)
+        return _anonymize(source, target, name, study, force, mirror, check)
+
+
+def _refuse_existing(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise AuditError(f"{path} exists already. Name another file, or add --force.")
 
 
 def _anonymize(
-    source: Path, target: Path, name: str, study: Path | None, mirror: str | None, check: bool
+    source: Path,
+    target: Path,
+    name: str,
+    study: Path | None,
+    force: bool,
+    mirror: str | None,
+    check: bool,
 ) -> Anonymized:
     settings, method, fitted = choose(name, study, source)
+    description = Path(layout.description(str(target)))
+    if method.is_redrawn:
+        _refuse_existing(description, force)
     video = Video(Source(str(source), camera=settings.camera, folder_fps=settings.folder_fps))
     hardware = Hardware(len(os.sched_getaffinity(0)), settings.device)
     used = (method, settings.pose, settings.segmentation) if method.needs_people else (method,)
@@ -91,7 +104,7 @@ def _anonymize(
         evidence.clear()  # it is that of the video which is now replaced
         if method.is_redrawn:
             evidence.make_folder()
-            release.save(Path(layout.description(str(target))), evidence.scenes)
+            release.save(description, evidence.scenes)
     done = Anonymized(+footage.counts, frames=len(video))
     done.doubts = {why: spans(own, video.times) for why, own in footage.doubts.items() if own}
     if checker:
