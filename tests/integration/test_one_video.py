@@ -107,7 +107,7 @@ def test_retarget_writes_its_description_beside_the_video_and_its_scene_as_evide
     Path("out.parquet").write_text("the user's own")
     with pytest.raises(AuditError, match=r"out\.parquet exists already"):
         anonymize("walk.mp4", "out.mp4", "retarget", "study.yaml")
-    done = api.anonymize("walk.mp4", "out.mp4", "retarget", "study.yaml", force=True, check=True)
+    done = api.anonymize("walk.mp4", "out.mp4", "retarget", study="study.yaml", force=True)
     assert done.verification.passed
     assert set(pq.read_table("out.parquet")["action"].to_pylist()) == {"walk"}
     assert Path("out.mp4.evidence/scenes/0.jpg").exists()
