@@ -15,7 +15,7 @@ SPECKLE = 2  # cells likewise; what is smaller must go twice as far
 
 
 def is_speckle(track: Track, height: int) -> bool:
-    """Of something that only differs from the scene: a pattern does so when the exposure changes."""
+    """Of what merely differs from the scene, as a pattern does when the exposure changes."""
     size = np.sqrt(np.median((track.boxes[:, 2:] - track.boxes[:, :2]).prod(1)))
     centres, least = track.boxes @ [0.5, 0.5j, 0.5, 0.5j], SPECKLE * height / CELLS
     return bool(size < least and abs(centres - centres[0]).max() < 2 * least)
