@@ -72,7 +72,7 @@ def test_an_edit_reruns_its_own_plug_in_and_a_comment_nothing():
     )
     jobs = json.loads(python(PLAN))
     on_gpu = {name.split("/")[0] for name, (_, gpu) in jobs.items() if gpu}
-    own = {name for name in on_gpu if not name.startswith(("detect ", "search "))}
+    own = {name for name in on_gpu if not name.startswith(("detect ", "scan ", "search "))}
     assert own == {"train net", "evaluate net"}
     script = "import pickle; print(pickle.load(open('settings.pickle', 'rb')).anonymizers)"
     assert b"size=2)" in python(script)

@@ -113,7 +113,7 @@ def test_a_new_anonymizer():
 
 def only_clip(work, clip):
     per_clip = [path for path in work.files if path.endswith((".parquet", ".mp4"))]
-    assert len(per_clip) == 9  # poses and masks in three domains, the harder search, two videos
+    assert len(per_clip) == 10  # poses and masks in three domains, two harder searches, two videos
     assert all(clip in path for path in per_clip)
 
 
