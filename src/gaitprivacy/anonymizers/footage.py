@@ -62,7 +62,9 @@ class Footage:
             chunks(sightings(), video.times, method.covers_motion) if method.needs_people else ()
         )
         found = ahead(found) if setup.hardware.threads > 1 else found
-        return cls(video, found, setup, target, search=looker and partial(searched, looker))
+        return cls(
+            video, found, setup, target, search=partial(searched, looker) if looker else None
+        )
 
     def replace(
         self, region: Region, change: Callable[[np.ndarray, float], np.ndarray]

@@ -38,19 +38,21 @@ def run(task: AnonymizeTask, hardware: Hardware) -> None:
     record_fitted_on(task.name, task.fitted_on)
     # It is for one picture a clip, which is not worth a GPU.
     cores = Hardware(hardware.threads, "cpu")
-    video = partial(_video, task.scanners and Looker(*task.scanners, cores, Path(layout.ENGINES)))
-    write = {"video": video, "silhouettes": _silhouettes, "poses": _poses}[task.input]
+    looker = Looker(*task.scanners, cores, Path(layout.ENGINES)) if task.scanners else None
     for clip, output in stale_clips(task.work, task.name):
         setup = Setup(hardware, Path(task.fitted), surveyed, task.originals.camera, clip.camera)
         with output.write() as path:
             try:
-                write(task, clip, setup, path)
+                if task.input == "video":
+                    _video(task, clip, setup, path, looker)
+                else:
+                    (_poses if task.input == "poses" else _silhouettes)(task, clip, setup, path)
             except AuditError as error:
                 raise AuditError(f"Anonymizer {task.name}, clip {clip.id}: {error}") from error
 
 
 def _video(
-    looker: Looker | None, task: AnonymizeTask, clip: Clip, setup: Setup, path: Path
+    task: AnonymizeTask, clip: Clip, setup: Setup, path: Path, looker: Looker | None
 ) -> None:
     video = Video(task.originals.source(clip))
 

@@ -192,7 +192,7 @@ def _postures(
             among = errors[:, kinds == kind].reshape(len(rows), -1)
             costs[rows, kind] = among.min(1)
             ways[rows, kind] = directions[kinds == kind].ravel()[among.argmin(1)]
-        costs[rows] += UNUSUAL * np.array([0, 1, 2.2, 2.5])
+        costs[rows] += UNUSUAL * np.array([0, 1, 2.2, 1.4])
         # A joint that is guessed may be anywhere, so half a body proves less.
         shown = np.isfinite(track.points[rows, 11:]).mean(1, keepdims=True)
         costs[rows] = np.minimum(costs[rows] - costs[rows].min(1, keepdims=True), 0.05) * shown**2
