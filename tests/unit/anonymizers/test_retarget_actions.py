@@ -71,7 +71,7 @@ def test_someone_who_walks_away_until_their_pose_is_lost_walks_on():
     assert visit.places[-1].imag > 14
 
 
-@pytest.mark.parametrize("heading", [0, 45, 90, 135, 270])
+@pytest.mark.parametrize("heading", [45, 90, 135, 270])
 def test_carrying_is_told_from_walking(heading):
     for load, action in (("heavy", "carry"), ("nothing", "walk")):
         assert set(visit_of(walking(heading, load=load), heading).actions) == {action}

@@ -44,8 +44,7 @@ CERTAIN, GETTING_UP = 0.04, 4.0  # lying for fewer seconds must fit this much be
 ON_THE_WAY = 2.0  # seconds for which someone may bend as they sit down or stand up
 SEATED = 0.8  # seconds, at least
 REACH = 0.7  # seconds
-# Of the way from hanging arms to the figure's carrying ones: seen from the side, and otherwise.
-CARRIED, CARRIED_ALONG = 0.1, 0.3
+CARRIED = 0.1  # of the way from hanging arms to the figure's carrying ones
 HELD_OUT = 0.2  # metres before the hips; hands in pockets, and bent arms, are nearer
 ASIDE = 0.25  # of a step, in the picture, that must be across the body for that to be seen
 
@@ -283,9 +282,9 @@ def _likeliest(costs: np.ndarray) -> np.ndarray:
 
 
 def _holding(track: Track, places: np.ndarray, ahead: np.ndarray, floor: Floor) -> np.ndarray:
-    """[N] 1 where both arms are held as in carrying, 0 where not, and NaN where they are unseen.
+    """[N] 1 where both arms are held as in carrying, 0 where not, and NaN where it cannot be told.
 
-    Someone who merely walks with bent arms would be known by their box.
+    Someone who merely has bent or short arms would be known by their box.
     """
 
     def hands(points: np.ndarray) -> np.ndarray:
@@ -305,8 +304,7 @@ def _holding(track: Track, places: np.ndarray, ahead: np.ndarray, floor: Floor) 
     trunk = abs(track.middle(SHOULDERS) - hips) / 0.5
     out = ((track.middle(WRISTS) - hips) * up.conj()).imag / abs(up) * np.sign(aside)
     is_held_out = (least > CARRIED) & (out > HELD_OUT * abs(aside) * trunk)
-    carries = np.where(abs(aside) > ASIDE, is_held_out, least > CARRIED_ALONG)
-    return np.where(np.isnan(least), np.nan, carries)
+    return np.where(np.isfinite(least) & (abs(aside) > ASIDE), is_held_out, np.nan)
 
 
 def _reaching(track: Track) -> np.ndarray:
