@@ -10,7 +10,8 @@ from gaitprivacy.core.source import Source
 from gaitprivacy.data.formats.exposure import flagged_frames
 from gaitprivacy.data.video.reader import Video
 from gaitprivacy.data.video.writer import write_video
-from gaitprivacy.stages.expose.checker import Cast, check
+from gaitprivacy.stages.expose.cast import Cast
+from gaitprivacy.stages.expose.checker import check
 from gaitprivacy.stages.expose.registration import Greys
 from gaitprivacy.study.settings.basic_methods import Retarget
 from helpers.yard import Actor, Film, yard
