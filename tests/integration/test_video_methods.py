@@ -33,7 +33,7 @@ def test_gaitprotector_and_the_mask_generator_go_through_a_whole_audit(monkeypat
     for fact in ("drawn back into the video", "not DeepPrivacy2", "AGPL-3.0"):
         assert fact in page
     clip = Path("results/recordings/03/nm-01/090.mp4")
-    anonymize_video(clip, Path("out.mp4"), "figure", Path("study.yaml"), False, None)
+    anonymize_video(clip, Path("out.mp4"), "figure", Path("study.yaml"), False, None, False)
     assert len(Video(Source("out.mp4"))) == 8
 
 
