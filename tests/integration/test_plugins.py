@@ -51,7 +51,7 @@ def test_the_manuals_package_is_installed_and_audited(monkeypatch):
     assert all(name in report for name in (*names, "limbs", "brightened", "pose.pt"))
 
     clip = next(Path("results/recordings").rglob("*.mp4"))
-    counts = anonymize_video(clip, Path("out.mp4"), "tint", Path("study.yaml"), False, None)
+    counts = anonymize_video(clip, Path("out.mp4"), "tint", Path("study.yaml"), False, None, False)
     assert counts["frames"] == 8
 
 
