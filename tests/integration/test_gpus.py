@@ -48,6 +48,7 @@ def test_only_networks_ask_for_a_card_and_only_if_there_is_one(tmp_path, cards, 
         re.findall(r" job \S*receipts/(\w+)/\S*?(net|quick|original/0|blur/0).*=cuda", output)
     )
     networks = {("poses", "original/0"), ("poses", "blur/0"), ("train", "net"), ("evaluate", "net")}
+    networks.add(("search", "original/0"))  # the pose model finds the heads of those who lie
     assert on_gpu == (networks if cards and device == "auto" else set())
 
 

@@ -113,8 +113,10 @@ def test_a_study_gives_the_same_tables_on_a_cluster(cluster, tmp_path):
         assert table(remote, name) == table(local, name)
     assert (remote / "results/report.html").exists()
     jobs = submitted(cluster)[before:]
-    assert len(jobs) == 19  # however many clips there are
-    assert sum(job.startswith("cpu=8,mem=4000M") for job in jobs) == 2  # poses, in two domains
+    assert len(jobs) == 20  # however many clips there are
+    assert (
+        sum(job.startswith("cpu=8,mem=4000M") for job in jobs) == 3
+    )  # two of poses, and the search
 
 
 def test_a_gpu_job_asks_for_an_a40_and_is_retried_with_more_memory(cluster, tmp_path):

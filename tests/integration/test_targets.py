@@ -61,7 +61,9 @@ def test_clips_subjects_and_batches_share_one_cache(copy):
     before = made(copy)
     snakemake(copy, "subject_03")
     assert {name.split("/")[-3] for name in made(copy)} == {"03"}
-    assert len(made(copy)) == 4 * (1 + 2 + 3 + 2)  # recordings, videos, poses, masks and the search
+    assert len(made(copy)) == 4 * (
+        1 + 2 + 3 + 3 + 1
+    )  # recordings, videos, poses, masks, the search
     assert before.items() <= made(copy).items()
     snakemake(copy, "all_simulate")
     assert "4 of 16 clips are up to date" in (copy / "logs/simulate/original/0.log").read_text()

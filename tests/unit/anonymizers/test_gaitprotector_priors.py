@@ -106,7 +106,8 @@ def test_gradients_pass_through_a_video_model(tmp_path, unseen, frames):
     assert (latents.grad.flatten(1).norm(dim=1) > 0).all()  # also from frame to frame
 
 
-def test_a_video_model_with_the_real_vae_reconstructs_silhouettes(tmp_path, unseen):
+def test_a_video_model_with_the_real_vae_reconstructs_silhouettes(tmp_path, unseen, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT", 300)  # as `hub` caps it
     try:
         vae = snapshot_download(
             "stabilityai/sd-vae-ft-mse", allow_patterns=["config.json", "*.safetensors"]
