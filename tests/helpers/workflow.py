@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.installation import SNAKEFILE
 from gaitprivacy.stages.runner import run_job
@@ -47,14 +49,21 @@ def snakemake(folder, *options, check=True, cores="2", **popen):
     return done.stdout
 
 
-def run_study(study, until="report"):
-    """Runs it in this process and in the working directory, which is quicker than Snakemake."""
+def run_study(study, until="report", renders=False):
+    """Runs it in this process and in the working directory, which is quicker than Snakemake.
+
+    The report's figures are made, but unless it `renders` them, which takes most of a small
+    study's time, their files are empty.
+    """
     checked = load_study([save_study(study)])
     jobs = Plan(checked).jobs
     claim_folder(checked)
     last = max(index for index, job in enumerate(jobs) if job.stage == until)
-    for job in jobs[: last + 1]:
-        run_job(job, Hardware())
+    with pytest.MonkeyPatch.context() as patch:
+        if until == "report" and not renders:
+            patch.setattr("matplotlib.figure.Figure.savefig", lambda _, path, **__: path.touch())
+        for job in jobs[: last + 1]:
+            run_job(job, Hardware())
 
 
 def table(folder, name, **where):

@@ -3,20 +3,20 @@ from pathlib import Path
 import pytest
 
 from gaitprivacy import api
-from helpers.builders import save_study
+from gaitprivacy.data.formats.poses import write_poses
+from helpers.builders import person, poses_of, save_study
 from helpers.imports import loaded_by
-from helpers.workflow import tiny_study
 
 pytestmark = pytest.mark.usefixtures("here")
 
 
 def test_a_run_says_where_its_results_are(here):
-    cohort = {"people": 2, "scenes": ["nm-01"], "headings": [90], "frames": 12}
-    study = tiny_study(simulate=cohort, anonymizers={"copy": {"method": "none"}})
-    del study["splits"], study["recognizers"]
-    path = save_study(study)
+    for subject in ("01", "02"):
+        write_poses(here / f"{subject}-a-1.parquet", poses_of(person(range(12)), frames=12))
+    study = {"input": "poses", "recordings": str(here / "{subject}-{scene}-{sequence}.parquet")}
+    path = save_study(study | {"anonymizers": {"copy": {"method": "none"}}})
     clips = api.load_study(str(path)).clips
-    assert len(api.load_study(path, overrides={"simulate": {"people": 3}}).clips) == 3
+    assert api.load_study(path, overrides={"seeds": [3]}).settings.seeds == (3,)
 
     results = api.run(path, "--cores", "1", folder="elsewhere")
     assert results.report == here / "elsewhere/results/report.html"

@@ -69,7 +69,7 @@ def audit(data, folder, study):
     for kind in ("poses", "masks"):
         (folder / kind).symlink_to(data / kind)
     with chdir(folder):
-        run_study(study)
+        run_study(study, renders=study is SILHOUETTES)  # it has figures that no other has
     return folder
 
 
