@@ -27,6 +27,7 @@ from gaitprivacy.vision.views import Looker
 
 Paint = Callable[[np.ndarray, list[Person]], tuple[np.ndarray, np.ndarray]]
 MIN_PAINTED = 0.2  # of the region around a person; with less, the method missed them
+HEADS_IN_A_BODY = 6
 STAND_IN = NEUTRAL.solid(GREY)
 NOBODY = "the detectors found nobody in the whole video"
 REASONS = {
@@ -73,10 +74,10 @@ class Footage:
         for chunk, frame, image in self.frames(region):
             result = image.copy()
             # The tallest comes last, so that the strongest change wins where people overlap.
-            for person in sorted(chunk.people[frame], key=lambda person: person.height):
+            for person in sorted(chunk.people[frame], key=_full_height):
                 window, pixels = cover(person, region, image.shape)
                 if pixels.size:
-                    changed = change(image[window], person.height)
+                    changed = change(image[window], _full_height(person))
                     if describe(changed) != describe(image[window]):
                         raise AuditError(
                             f"The function given to `footage.replace` turned a patch of "
@@ -138,6 +139,13 @@ class Footage:
         self.counts["blind_frames"] += bool(blind)
         for reason in filter(None, [blind, *(REASONS.get(doubt) for doubt in sorted(doubts))]):
             self.doubts.setdefault(reason, []).append(number)
+
+
+def _full_height(person: Person) -> float:
+    """What only motion found may be just a head, which a blur for its own size would not hide."""
+    if person.doubt in ("moving", "part") and person.joints is None:
+        return max(person.height, HEADS_IN_A_BODY * float((person.box[2:] - person.box[:2]).min()))
+    return person.height
 
 
 def _is_missed(person: Person, result: np.ndarray, replaced: np.ndarray) -> bool:

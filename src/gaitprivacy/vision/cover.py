@@ -8,7 +8,7 @@ import numpy as np
 
 from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.vision.figure import NEUTRAL, draw_figure
-from gaitprivacy.vision.heads import has_head, head_disc
+from gaitprivacy.vision.heads import has_head, head_disc, tilt
 from gaitprivacy.vision.people import Person
 from gaitprivacy.vision.regions import bounds, paint_box, window
 
@@ -17,6 +17,8 @@ Region = Literal["none", "face", "body", "box"]
 # In body heights.
 OUTLINE_MARGIN = 0.04
 BOX_MARGIN = 0.08
+
+TILTED_HEAD = 0.8  # times wider; a pose model places the head of someone tilted less well
 
 GREY = 128  # for people whom a generator found and did not replace
 SOLID = NEUTRAL.solid()
@@ -95,7 +97,7 @@ def as_part(person: Person, shape: tuple[int, ...]) -> Person:
 
 def _face(person: Person, shape: tuple[int, ...]) -> Cover:
     centre, radius = head_disc(person)
-    radius += person.sway / 2
+    radius = radius * (1 + TILTED_HEAD * tilt(person)) + person.sway / 2
     head = _blank(np.tile(centre, 2), radius, shape)
     y, x = np.ogrid[head.window]
     head.pixels[:] = np.hypot(x + 0.5 - centre[0], y + 0.5 - centre[1]) <= radius

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gaitprivacy.core.skeleton import HEAD
+from gaitprivacy.core.skeleton import HEAD, HIPS, SHOULDERS
 from gaitprivacy.vision.people import EDGE_SECONDS, Person, boxes_of, tracks_of
 
 RADIUS = 0.11  # body heights
@@ -33,11 +33,21 @@ def head_disc(person: Person) -> tuple[np.ndarray, float]:
     return centre, max(radius, 1.8 * np.linalg.norm(points - centre, axis=1).max())
 
 
+def tilt(person: Person) -> float:
+    """From 0 for someone within 20° of upright, to 1 from 45° on."""
+    if person.joints is None:
+        return 0
+    across, down = person.joints[HIPS, :2].mean(0) - person.joints[SHOULDERS, :2].mean(0)
+    angle = np.nan_to_num(abs(np.degrees(np.arctan2(across, down))))
+    return float(np.interp(angle, [20, 45], [0, 1]))
+
+
 def with_heads(people: list[list[Person]], times: np.ndarray) -> list[list[Person]]:
-    """A head that is unsure in one frame is where it was sure a moment before or after."""
+    """A head that is unsure in one frame is where it was sure a moment before or after. Someone
+    tilted may have turned since."""
     headed: list[list[Person]] = [[] for _ in people]
     for frames, track in tracks_of(people, lambda _: True):
-        sure = np.flatnonzero([has_head(own) and not own.doubt for own in track])
+        sure = np.flatnonzero([has_head(own) and not own.doubt and not tilt(own) for own in track])
         boxes, own_times = boxes_of(track), times[frames]
         sides = np.maximum(boxes[:, 2:] - boxes[:, :2], 1)
         for row, (frame, person) in enumerate(zip(frames, track, strict=True)):

@@ -194,6 +194,23 @@ def test_the_face_of_a_tilted_walker_is_covered(angle, pose):
         assert pose != "right" or not painted[y[11:], x[11:]].any()
 
 
+def test_a_tilted_head_is_covered_though_the_pose_is_a_little_off():
+    film = Film((YARD, [Actor(100 + 8 * frame, 120, 120, 80, True)]) for frame in range(12))
+    for seen in film.seen:
+        seen[0].joints[:5, 1] += 12
+    for painted, (actor,) in zip(film.painted("face"), film.actors, strict=True):
+        x, y = actor.joints()[0, :2].round().astype(int)
+        assert painted[y - 6 : y + 6, x - 6 : x + 6].all()
+
+
+def test_a_head_that_only_motion_finds_is_blurred_as_part_of_a_body():
+    head, images = np.indices((24, 24)).sum(0) // 3 % 2 * 60, []
+    for frame in range(16):
+        images.append((YARD.copy(), []))
+        images[-1][0][100:124, 50 + 12 * frame : 74 + 12 * frame] = head[..., None]
+    assert Film(images).anonymized(method="blur")[8][108:116, 154:162].std() < 5
+
+
 def test_a_face_that_is_unsure_for_a_moment_does_not_cover_the_whole_body():
     film = Film((YARD, [Actor(100 + 3 * frame, 120, 90, 0, True)]) for frame in range(12))
     film.seen[5] = [replace(film.seen[5][0], joints=None)]
