@@ -11,6 +11,8 @@ from typer.testing import CliRunner
 
 from gaitprivacy import api
 from gaitprivacy.cli.main import app
+from gaitprivacy.core.source import Source
+from gaitprivacy.data.video.reader import Video
 from gaitprivacy.data.video.writer import write_video
 from gaitprivacy.stages import one_video
 from gaitprivacy.stages.verify import videos
@@ -123,6 +125,25 @@ def test_anonymize_checks_its_output_and_looks_at_each_video_once(monkeypatch):
     assert "Frames: 16. Exposed: 0. Unjudged: 0." in done.stdout
     assert stat.S_IMODE(Path("out.mp4.evidence").stat().st_mode) == 0o700
     assert Path("out.mp4.evidence/exposure.csv").read_text().split()[1] == "out.mp4,16,0,0,0"
+
+
+def test_a_redrawn_release_passes_but_not_with_its_evidence_nor_with_other_pictures(scene):
+    assert anonymize("retarget", "--no-check").exit_code == 0
+    Path("drawn").mkdir()
+    for ending in ("mp4", "parquet", "mp4.evidence"):
+        shutil.move(f"out.{ending}", f"drawn/good.{ending}")
+    video = Video(Source("drawn/good.mp4"))
+    frames = str(len(video))
+    assert verify(ORIGINALS, "drawn")[1] == {
+        "good.mp4": [frames, *"000"],
+        "good.parquet": [*"1000"],
+        "good.mp4.evidence": [*"1100"],
+    }
+    images = list(video)
+    images[6:9] = scene.images[6:9]
+    write_video(Path("drawn/good.mp4"), images, video.times)
+    status, rows = verify(ORIGINALS / "good.mp4", "drawn/good.mp4")
+    assert (status, rows) == (3, {"good.mp4": [frames, *"300"], "good.parquet": [*"1010"]})
 
 
 def test_anonymize_fails_on_a_finding_and_keeps_the_video():

@@ -106,6 +106,9 @@ def description(video: str) -> str:
     return video.rpartition(".")[0] + ".parquet"
 
 
+EVIDENCE = ".evidence"  # after an anonymized video's name: the private folder of its check
+
+
 def scenes(video: str) -> str:
     """Likewise the folder with the empty scene of each shot."""
     return video.rpartition(".")[0] + ".scenes"

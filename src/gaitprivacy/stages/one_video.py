@@ -77,7 +77,7 @@ def _anonymize(
     hardware = Hardware(len(os.sched_getaffinity(0)), settings.device)
     used = (method, settings.pose, settings.segmentation) if method.needs_people else (method,)
     fetch_models(used, mirror)
-    evidence = Evidence(target.with_name(f"{target.name}.evidence"))
+    evidence = Evidence(target.with_name(target.name + layout.EVIDENCE))
     checker, dismissed = None, {}
     if check:  # whatever keeps it from running is told before the work, and not after it
         checker, dismissed = Checker(settings, method.judged_region, mirror), evidence.dismissed()

@@ -82,11 +82,15 @@ def around_people(
     """uint8 [*size[:2]], 1 in everyone's box with a margin. Their frame has that `shape`."""
     mask, scale = np.zeros(size[:2], np.uint8), size[1] / shape[1]
     for person in people:
-        if person.doubt and person.mask:
-            paint_box(mask, np.multiply(person.mask.box, scale), 1)
-        else:
-            paint_box(mask, person.box * scale, BOX_MARGIN * person.height * scale + 1)
+        paint_box(mask, box_around(person) * scale, 1)
     return mask
+
+
+def box_around(person: Person) -> np.ndarray:
+    """[4] with all that is covered of them."""
+    if person.doubt and person.mask:
+        return np.array(person.mask.box, float)
+    return person.box + BOX_MARGIN * person.height * np.array([-1, -1, 1, 1])
 
 
 def as_part(person: Person, shape: tuple[int, ...]) -> Person:

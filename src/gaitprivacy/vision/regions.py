@@ -33,6 +33,12 @@ def bounds(points: np.ndarray) -> np.ndarray:
     return np.concatenate([points.min(0), points.max(0)])
 
 
+def moved_boxes(matrix: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """[N, 4] around the boxes' corners, after a [3, 3] homography."""
+    points = moved_points(matrix, boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 2))
+    return np.hstack([points.reshape(-1, 4, 2).min(1), points.reshape(-1, 4, 2).max(1)])
+
+
 def share_within(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
     """How much of each box lies in each other one, [N, 4] × [M, 4] → [N, M]."""
     a, b = boxes[:, None], others[None]

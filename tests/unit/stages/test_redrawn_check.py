@@ -2,18 +2,24 @@
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
 from gaitprivacy.anonymizers.base import apply
+from gaitprivacy.anonymizers.retarget.description import Description, Visit
+from gaitprivacy.anonymizers.retarget.draw import draw
 from gaitprivacy.core.source import Source
 from gaitprivacy.data.formats.exposure import flagged_frames
+from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.data.video.reader import Video
 from gaitprivacy.data.video.writer import write_video
-from gaitprivacy.stages.expose.cast import Cast
-from gaitprivacy.stages.expose.checker import check
-from gaitprivacy.stages.expose.registration import Greys
+from gaitprivacy.stages.expose.cast import Cast, as_person
+from gaitprivacy.stages.expose.checker import MISFIT, STRANGER, check
+from gaitprivacy.stages.expose.registration import Greys, register
+from gaitprivacy.stages.verify.figures import without_figures
 from gaitprivacy.study.settings.basic_methods import Retarget
+from gaitprivacy.vision.floor import Floor
 from helpers.yard import Actor, Film, yard
 
 WIDE = yard(420, 260)
@@ -41,3 +47,41 @@ def test_someone_left_in_the_scene_is_exposed_in_every_frame_though_the_camera_s
     casts = Cast(Film(shaken(True)).seen, []), Cast([[] for _ in theirs.times], [])
     found = check(Greys(ours), Greys(theirs), None, casts, "body")
     assert flagged_frames(found, ())[:2] == ([] if is_seen else np.arange(len(theirs)).tolist(), [])
+
+
+def found_in(image, empty):
+    """As by a detector that outlines whatever differs from the scene."""
+    pixels = cv2.absdiff(image, empty).max(2) > 45
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats(pixels.view(np.uint8))
+    return [
+        as_person(Mask.pack(0, x, y, 1, labels[y : y + height, x : x + width] == label))
+        for label, (x, y, width, height, area) in enumerate(boxes.tolist())
+        if label and area > 100
+    ]
+
+
+@pytest.mark.usefixtures("here")
+@pytest.mark.parametrize("shown", ["the figure", "someone else", "someone too", "a mirror"])
+def test_a_description_excuses_its_own_figures_and_nothing_else(shown):
+    film = Film(list(shaken(True))[:9])
+    floor, empty = Floor(400, 400, 200, 120, 4, 20), WIDE[:240, :400].copy()
+    place = floor.places(np.array([200 + 200j] * 2))
+    visit = Visit(np.array([0.0, 1]), place, np.full(2, 180), ("stand",) * 2)
+    shot = Description(floor, (400, 240), film.times, [visit])
+    # Only the later frames are mirrored, so that the video is not registered as a mirror image.
+    scenes = [empty] * 6 + [empty[:, ::-1].copy() if shown == "a mirror" else empty] * 3
+    images = [list(draw(shot, scene))[row] for row, scene in enumerate(scenes)]
+    if shown == "someone else":
+        images = [empty.copy() for _ in images]
+    for image in images if shown.startswith("someone") else ():
+        Actor(200 if shown == "someone else" else 130, 160, 80).draw(image, (40, 40, 200))
+    write_video(Path("in.mp4"), film.images, film.times)
+    write_video(Path("out.mp4"), images, film.times)
+    ours, theirs = Greys(Video(Source("in.mp4"))), Greys(Video(Source("out.mp4", is_recut=True)))
+    cast = Cast(list(map(found_in, images, scenes)), [])
+    assert all(cast.detected)
+    cast, unlike = without_figures(cast, theirs, [shot])
+    found = check(ours, theirs, register(ours, theirs), (Cast(film.seen, []), cast), "body")
+    assert unlike == 9 * (shown == "someone else")
+    expected = {"the figure": [], "a mirror": [(MISFIT, 3)]}.get(shown, [(STRANGER, 9)])
+    assert [(own.reason, len(own.frames)) for own in found] == expected

@@ -49,14 +49,16 @@ class Backdrop:
         small = shrunk(picture, THUMBNAIL), shrunk(holes, THUMBNAIL) > 0
         self._chunks.append((times[[0, -1]], *small))
 
-    def picture(self, search: Callable[[np.ndarray], list[Person]] | None) -> np.ndarray:
+    def picture(
+        self, search: Callable[[np.ndarray], list[Person]] | None
+    ) -> tuple[np.ndarray, list[Person]]:
         """Someone whom one chunk took for part of the scene is outvoted by the others, and
-        whoever the `search` then finds is taken out."""
+        whoever the `search` then finds is taken out, and returned."""
         picture, free = free_median(self._pictures)
         picture = filled(picture, _coarse(free == 0))
-        if search and (people := search(picture)):
+        if people := search(picture) if search else []:
             picture = filled(picture, _coarse(around_people(people, *[picture.shape] * 2) > 0))
-        return picture
+        return picture, people
 
     def departures(self, picture: np.ndarray) -> tuple[Light, list[Track]]:
         """The light of each chunk, and the boxes of whatever stood still through it and is not as

@@ -15,6 +15,7 @@ from gaitprivacy.vision.floor import Floor
 
 FORMAT_VERSION = 1
 CELLS = 16  # in the height of the scene; nothing but a figure is placed more finely
+ACTIONS = ("walk", "run", "stand", "sit", "bend", "reach", "carry", "fall", "lie")
 SCHEMA = pa.schema(
     [
         *((name, pa.int32()) for name in ("shot", "track")),
@@ -75,6 +76,10 @@ class Description:
 
 
 def write_description(file: Path | IO[bytes], shots: list[Description]) -> None:
+    pq.write_table(table_of(shots), file, compression="zstd")
+
+
+def table_of(shots: list[Description]) -> pa.Table:
     rows: list[dict[str, Any]] = []
     for number, shot in enumerate(shots):
         for track, visit in enumerate(shot.visits):
@@ -93,7 +98,7 @@ def write_description(file: Path | IO[bytes], shots: list[Description]) -> None:
             ]
     facts = {"format_version": FORMAT_VERSION, "shots": [_facts(shot) for shot in shots]}
     schema = SCHEMA.with_metadata({METADATA_KEY: json.dumps(facts, default=np.ndarray.tolist)})
-    pq.write_table(pa.Table.from_pylist(rows, schema), file, compression="zstd")
+    return pa.Table.from_pylist(rows, schema)
 
 
 def _facts(shot: Description) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from gaitprivacy.anonymizers.retarget.gear import gear_of
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.data.tracking import overlap
 from gaitprivacy.vision.chunks import Chunk
+from gaitprivacy.vision.cover import box_around
 from gaitprivacy.vision.people import Person, boxes_of
 from gaitprivacy.vision.regions import bounds, corners, moved_points, share_within
 from gaitprivacy.vision.shots import STEADY, travel
@@ -38,6 +39,18 @@ class Sightings(NamedTuple):
         return cls(Track.stacked(tracks), np.concatenate(doubts), np.concatenate(gear))
 
 
+class Presence(NamedTuple):
+    """Everyone and everything that is covered in one picture, in doubt or not."""
+
+    view: np.ndarray  # [3, 3] from its pixels to the reference frame's
+    bodies: np.ndarray  # [N, 4]
+    covers: np.ndarray  # [N, 4] likewise, with all that must be hidden of each
+
+    @classmethod
+    def of(cls, people: list[Person], view: np.ndarray) -> "Presence":
+        return cls(view, boxes_of(people), np.reshape(list(map(box_around, people)), (-1, 4)))
+
+
 @dataclass
 class Shot:
     """Positions are pixels of one frame, the reference, which the others are laid on."""
@@ -46,9 +59,10 @@ class Shot:
     backdrop: Backdrop
     views: np.ndarray | None = None  # [frames, 3, 3] to the reference, unless the camera is fixed
     parts: list[Sightings] = field(default_factory=list)  # one for each chunk
+    present: list[Presence] = field(default_factory=list)  # for each frame, if any region is live
 
 
-def shots(footage: Footage, gear: bool) -> Iterator[Shot]:
+def shots(footage: Footage, gear: bool, is_live: bool) -> Iterator[Shot]:
     """A shot ends at a cut. While the camera moves, each chunk is a shot."""
     shot, last, start, frames = None, np.eye(3), 0, footage.frames("body")
     for chunk, _, first in frames:
@@ -73,6 +87,8 @@ def shots(footage: Footage, gear: bool) -> Iterator[Shot]:
             if frame in (own[0], own[-1]) or ticks[frame] > ticks[frame - 1]
         ]
         shot.parts.append(Sightings.stacked(found))
+        if is_live:
+            shot.present += [Presence.of(chunk.people[at], onto @ matrices[at]) for at in own]
     if shot:
         yield shot
 

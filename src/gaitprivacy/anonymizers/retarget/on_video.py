@@ -1,4 +1,7 @@
-"""Describes a whole video, and then draws it anew. No frame of it reaches the drawing."""
+"""Describes a whole video, and then draws it anew. No frame of it reaches the drawing.
+
+Live regions are laid over what was drawn, afterwards.
+"""
 
 import shutil
 from collections.abc import Iterator
@@ -14,7 +17,8 @@ from gaitprivacy.anonymizers.retarget.casting import is_person, is_plain, linked
 from gaitprivacy.anonymizers.retarget.describe import describe
 from gaitprivacy.anonymizers.retarget.description import Description, write_description
 from gaitprivacy.anonymizers.retarget.draw import draw
-from gaitprivacy.anonymizers.retarget.gathering import Shot, Sightings, shots
+from gaitprivacy.anonymizers.retarget.gathering import Presence, Shot, Sightings, shots
+from gaitprivacy.anonymizers.retarget.live import Live, live_of, regions_of
 from gaitprivacy.anonymizers.retarget.survey import site_of
 from gaitprivacy.anonymizers.retarget.things import is_speckle, things_of
 from gaitprivacy.core.errors import AuditError
@@ -32,14 +36,18 @@ class Release:
 
     shots: list[Description]
     scenes: list[np.ndarray]  # for each shot, the bytes of a JPEG file
+    live: list[Live]  # for each shot, or none
+    video: Video  # which only live regions are taken from
 
     @property
     def times(self) -> np.ndarray:
         return np.concatenate([shot.times for shot in self.shots])
 
     def __iter__(self) -> Iterator[np.ndarray]:
-        for shot, scene in zip(self.shots, self.scenes, strict=True):
-            yield from draw(shot, np.asarray(cv2.imdecode(scene, cv2.IMREAD_COLOR)))
+        true = iter(self.video if self.live else ())
+        for number, (shot, scene) in enumerate(zip(self.shots, self.scenes, strict=True)):
+            drawn = draw(shot, np.asarray(cv2.imdecode(scene, cv2.IMREAD_COLOR)))
+            yield from self.live[number].over(drawn, true) if self.live else drawn
 
     def save(self, description: Path, scenes: Path) -> None:
         """`scenes` is a folder, which gets a picture for each shot."""
@@ -54,17 +62,25 @@ class Release:
 
 def release(settings: Retarget, footage: Footage) -> Release:
     given = _given_scene(settings.scene, footage.video) if settings.scene else None
-    descriptions, scenes = [], []
-    for shot in shots(footage, settings.gear):
+    regions = regions_of(settings.live, footage.video)
+    descriptions, scenes, live = [], [], []
+    for shot in shots(footage, settings.gear, bool(settings.live)):
         if given is not None and (shot.views is not None or len(shot.frames) < len(footage.video)):
             raise AuditError(
                 f"`scene` is one picture, but {footage.video.source.path} has a cut or a camera "
                 "that moves. Remove `scene`, or split the video."
             )
-        scene = shot.backdrop.picture(footage.search) if given is None else given
+        scene, found = shot.backdrop.picture(
+            footage.search if given is None or settings.live else None
+        )
+        scene = scene if given is None else given
         descriptions.append(_described(settings, shot, scene, footage))
         scenes.append(packed(scene))
-    return Release(descriptions, scenes)
+        if settings.live:
+            shift = shot.backdrop.shift
+            still = Presence.of(found, np.linalg.inv(shift))
+            live.append(live_of(regions, descriptions[-1], shot.present, shift, still))
+    return Release(descriptions, scenes, live, footage.video)
 
 
 def _described(settings: Retarget, shot: Shot, scene: np.ndarray, footage: Footage) -> Description:
@@ -82,8 +98,8 @@ def _described(settings: Retarget, shot: Shot, scene: np.ndarray, footage: Foota
             others.append(seen.take(rows))
     people = [people[own] for own in without_doubles(list(map(seen.take, people)))]
     tracks = dict(enumerate(map(seen.take, people)))
-    is_whole = len(times) == len(video)
-    described, order = describe(settings, tracks, times, site, footage.setup, is_whole)
+    may_recut = len(times) == len(video) and not settings.live
+    described, order = describe(settings, tracks, times, site, footage.setup, may_recut)
 
     visits = []
     for visit, number in zip(described.visits, order, strict=True):

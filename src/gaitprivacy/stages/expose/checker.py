@@ -24,6 +24,7 @@ from gaitprivacy.stages.expose.placement import Placement, moved_mask
 from gaitprivacy.stages.expose.registration import Greys, Registration, fits
 from gaitprivacy.vision.people import Person, boxes_of
 from gaitprivacy.vision.regions import window
+from gaitprivacy.vision.shots import STEADY
 
 # Why a frame is exposed,
 SHOWS = "a person shows as in the original"
@@ -227,7 +228,8 @@ class _Judge:
         ):
             return False
         free = reduce(np.logical_and, (own.free() for own in overlays.values()))
-        return any(fits(own.original, own.releases[-1], free) for own in overlays.values())
+        play = STEADY * self.is_redrawn  # as far as each person is looked for
+        return any(fits(own.original, own.releases[-1], free, play) for own in overlays.values())
 
 
 def _touches(box: np.ndarray, people: list[Person], least: float) -> bool:

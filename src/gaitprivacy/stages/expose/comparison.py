@@ -29,6 +29,7 @@ from gaitprivacy.stages.expose.patches import (
     loss,
     split,
 )
+from gaitprivacy.stages.expose.placement import best_step
 from gaitprivacy.vision.people import Person
 from gaitprivacy.vision.shots import STEADY
 
@@ -221,18 +222,9 @@ def _pairings(overlay: Overlay, person: Person, region: Region) -> Iterator[_Pai
     ours = Layers.of(original)
     for release in map(patch.of, overlay.releases if inside.any() else ()):
         theirs = Layers.of(release)
-        best = _best_step(ours.detail * inside, theirs.detail, round(play * patch.scale))
+        best = best_step(ours.detail * inside, theirs.detail, round(play * patch.scale))
         for step in dict.fromkeys([(0, 0), best]):
             pixels, *layers = (np.roll(own, step, (0, 1)) for own in (release, *theirs))
             yield _Pairing(
                 overlay, person, patch, inside, original, pixels, step, ours, Layers(*layers)
             )
-
-
-def _best_step(detail: np.ndarray, other: np.ndarray, reach: int) -> tuple[int, int]:
-    """The rows and columns by which to roll `other`."""
-    if not reach:
-        return 0, 0
-    scores = cv2.matchTemplate(np.pad(other, reach), detail, cv2.TM_CCORR)
-    column, row = cv2.minMaxLoc(scores)[3]
-    return reach - row, reach - column

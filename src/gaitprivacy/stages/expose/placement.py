@@ -155,6 +155,15 @@ def consensus(start: np.ndarray, end: np.ndarray, tolerance: float) -> tuple[np.
     return np.eye(3), 0
 
 
+def best_step(detail: np.ndarray, other: np.ndarray, reach: int) -> tuple[int, int]:
+    """The rows and columns by which to roll `other`."""
+    if not reach:
+        return 0, 0
+    scores = cv2.matchTemplate(np.pad(other, reach), detail, cv2.TM_CCORR)
+    column, row = cv2.minMaxLoc(scores)[3]
+    return reach - row, reach - column
+
+
 def texture(grey: np.ndarray) -> np.ndarray:
     """int8: the fine detail, in units of its own strength nearby."""
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 0.7)

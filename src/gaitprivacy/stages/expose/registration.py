@@ -1,5 +1,6 @@
 """Lays a release over its original in space, tone and time, and says where that fails."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -8,7 +9,16 @@ import numpy as np
 
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.data.video.reader import Video, frame_interval
-from gaitprivacy.stages.expose.placement import Placement, guesses, texture, thumbnail
+from gaitprivacy.stages.expose.placement import (
+    THUMBNAIL,
+    Placement,
+    best_step,
+    fitted_size,
+    guesses,
+    resized,
+    texture,
+    thumbnail,
+)
 
 SAMPLES = 5  # frames of the release from which its place and tone are found
 SAME_PLACE = 0.6  # pixels
@@ -73,8 +83,13 @@ def register(original: Greys, release: Greys) -> Registration:
     return Registration(placement, tone, stated, found, is_confirmed, samples.match(placement)[0])
 
 
-def fits(original: np.ndarray, release: np.ndarray, free: np.ndarray) -> bool:
-    """Whether two grey frames, laid over each other, show one view in their `free` pixels."""
+def fits(original: np.ndarray, release: np.ndarray, free: np.ndarray, play: float = 0) -> bool:
+    """Whether two grey frames, laid over each other, show one view in their `free` pixels.
+
+    The release may lie aside by a `play` of that share of the picture's size.
+    """
+    if play:
+        release = _aligned(original, release, free, play)
     before, after = (thumbnail(image).astype(np.float32) for image in (original, release))
     cells = thumbnail(free.view(np.uint8) * np.uint8(255)) == 255
     if cells.sum() < 50:
@@ -95,6 +110,18 @@ def fits(original: np.ndarray, release: np.ndarray, free: np.ndarray) -> bool:
     errors = [np.abs(np.roll(after, step, (0, 1)) - before).clip(max=12) for step in steps]
     quarters = [cv2.resize(own * cells, (2, 2), interpolation=cv2.INTER_AREA) for own in errors]
     return not (np.min(quarters[1:], axis=0) < 0.85 * quarters[0] - 0.3).any()
+
+
+def _aligned(
+    original: np.ndarray, release: np.ndarray, free: np.ndarray, play: float
+) -> np.ndarray:
+    """The release, shifted to where it fits best."""
+    size = fitted_size(original.shape[1::-1], 4 * THUMBNAIL)
+    ours, theirs = (texture(resized(own, size)).astype(np.float32) for own in (original, release))
+    reach = math.ceil(play * max(size))
+    step = best_step(ours * resized(free.view(np.uint8), size), theirs, reach)
+    shift = np.column_stack([np.eye(2), np.multiply(step[::-1], original.shape[1] / size[0])])
+    return cv2.warpAffine(release, shift, release.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
 
 
 def _timing(ours: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from gaitprivacy.core import layout
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.source import IMAGE_SUFFIXES
+from gaitprivacy.data.video.writer import CONTAINERS
 
 CLUTTER = (".DS_Store", "desktop.ini")
 
@@ -17,6 +19,11 @@ class Pair(NamedTuple):
     name: str
     delivered: Path
     originals: list[Path]  # all that have its name; only one can be judged
+    description: Path | None = None  # what lies beside it as one
+
+    @property
+    def is_evidence(self) -> bool:
+        return _is_evidence(self.delivered)
 
 
 def pair_videos(original: Path, delivered: Path) -> list[Pair]:
@@ -28,7 +35,7 @@ def pair_videos(original: Path, delivered: Path) -> list[Pair]:
     if not theirs:
         raise AuditError(f"{delivered} holds nothing to check.")
     if theirs == [delivered] and ours == [original]:
-        return [Pair(delivered.absolute().name, delivered, [original])]
+        return [Pair(delivered.absolute().name, delivered, [original], _description(delivered))]
     by_name = defaultdict(list)
     for path in ours:
         by_name[_stem(path, original)].append(path)
@@ -36,19 +43,34 @@ def pair_videos(original: Path, delivered: Path) -> list[Pair]:
     for path in theirs:
         named = by_name[_stem(path, delivered)]
         alike = [own for own in named if own.suffix.lower() == path.suffix.lower()]
-        pairs.append(Pair(_name(path, delivered).as_posix(), path, alike or named))
-    return pairs
+        name = _name(path, delivered).as_posix()
+        pairs.append(Pair(name, path, alike or named, _description(path)))
+    # A description is judged with its video.
+    described = {pair.description for pair in pairs}
+    return [pair for pair in pairs if pair.delivered not in described]
+
+
+def _description(video: Path) -> Path | None:
+    path = Path(layout.description(str(video)))
+    return path if video.suffix.lower() in CONTAINERS and path.is_file() else None
+
+
+def _is_evidence(path: Path) -> bool:
+    return path.absolute().name.endswith(layout.EVIDENCE) and path.is_dir()
 
 
 def _videos(root: Path) -> Iterator[Path]:
     """Every file, whatever its kind: a stray one is part of the release. A folder of nothing but
-    images is one video."""
+    images is one video, and one of evidence is one item too."""
     if not root.is_dir():
         yield root
     for folder, inner, names in os.walk(root, onerror=_unlisted, followlinks=True):
         inner.sort()
         files = [Path(folder, name) for name in sorted(names) if name not in CLUTTER]
-        if files and not inner and all(own.suffix.lower() in IMAGE_SUFFIXES for own in files):
+        if (files or inner) and _is_evidence(Path(folder)):
+            inner.clear()
+            yield Path(folder)
+        elif files and not inner and all(own.suffix.lower() in IMAGE_SUFFIXES for own in files):
             yield Path(folder)
         else:
             yield from files

@@ -6,10 +6,13 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from gaitprivacy.anonymizers.retarget.description import Description
+from gaitprivacy.anonymizers.retarget.reading import read_description
+from gaitprivacy.core import layout
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.files import sha256
 from gaitprivacy.core.hardware import Hardware
-from gaitprivacy.core.keys import digest, recording_key
+from gaitprivacy.core.keys import digest
 from gaitprivacy.core.source import Source
 from gaitprivacy.core.workspace import user_cache
 from gaitprivacy.data.formats.exposure import Finding
@@ -23,11 +26,15 @@ from gaitprivacy.stages.expose.search import Searcher
 from gaitprivacy.stages.standalone import fetch_models, is_simulated, reserved
 from gaitprivacy.stages.verify.delivery import Pair, pair_videos
 from gaitprivacy.stages.verify.evidence import Checked, Evidence, Verification
+from gaitprivacy.stages.verify.figures import require_frames, without_figures
 from gaitprivacy.stages.verify.review import Entry, illustrate
 from gaitprivacy.study.document import Document
 from gaitprivacy.study.load import check_weights, parse_study
 from gaitprivacy.study.model import StudySettings
 from gaitprivacy.vision.detectors import sightings
+
+EVIDENCE = "It is the evidence of a check, which shows people as they were recorded. Move it out."
+UNLIKE = "Its figures are not those of its video, in {:,} frames."
 
 
 def verify_videos(
@@ -49,7 +56,8 @@ def verify_videos(
         dismissed = evidence.dismissed()
         pairs = pair_videos(original, delivered)
         checker = Checker(_settings(study, pairs), region, mirror)
-        videos = list(map(checker, tqdm(pairs, "checking", unit="video", disable=None)))
+        bar = tqdm(pairs, "checking", unit="video", disable=None)
+        videos = [checked for pair in bar for checked in checker(pair)]
         return evidence.write(delivered, region, videos, dismissed, {})
 
 
@@ -69,8 +77,22 @@ class Checker:
         fetch_models([settings.pose, *settings.searchers], mirror)
         self.search = Searcher(settings.pose, settings.searchers, self.hardware, user_cache())
 
-    def __call__(self, pair: Pair) -> Checked:
+    def __call__(self, pair: Pair) -> list[Checked]:
+        """The video, and its description if it has one."""
+        if pair.is_evidence:
+            return [_flagged(pair.name, pair.delivered, EVIDENCE, is_exposed=True)]
+        shots: list[Description] = []
+        problem = "Its video could not be judged."
+        if pair.description:
+            try:
+                described = read_description(pair.description)
+                require_frames(described, Video(Source(str(pair.delivered))))
+                shots = described
+            except AuditError as error:
+                problem = str(error)
+
         def compare(release: Greys) -> list[Entry]:
+            nonlocal problem
             _refuse_unjudgeable(pair)
             # A release may or may not have had the lens's distortion removed.
             path, fps = str(pair.originals[0]), self.settings.folder_fps
@@ -80,9 +102,21 @@ class Checker:
                 ((own, register(own, release)) for own in readings),
                 key=lambda own: own[1].correlation,
             )
-            return self._entries(pair.name, original, release, registration, None)
+            cast = self._cast(release.video, None, False)
+            if shots:
+                cast, unlike = without_figures(cast, release, shots)
+                problem = UNLIKE.format(unlike) if unlike else ""
+            casts = self._cast(original.video, None, True), cast
+            return self._entries(pair.name, original, release, registration, casts)
 
-        return self._checked(pair.name, pair.delivered, compare)
+        video = self._checked(pair.name, pair.delivered, compare, bool(shots))
+        if not pair.description:
+            return [video]
+        name = layout.description(pair.name)
+        return [
+            video,
+            _flagged(name, pair.description, problem) if problem else Checked(name, 1, []),
+        ]
 
     def own_output(
         self,
@@ -97,7 +131,8 @@ class Checker:
         def compare(release: Greys) -> list[Entry]:
             original = Greys(video)
             registration = None if is_in_place else register(original, release)
-            return self._entries(path.name, original, release, registration, seen)
+            casts = self._cast(video, seen, True), self._cast(release.video, None, False)
+            return self._entries(path.name, original, release, registration, casts)
 
         return self._checked(path.name, path, compare, is_redrawn)
 
@@ -113,11 +148,7 @@ class Checker:
             frames = len(release)
             return Checked(name, frames, compare(Greys(release)))
         except AuditError as error:
-            content = sha256(path) if path.is_file() else recording_key(str(path))
-            finding = Finding(
-                "f" + digest(name, content)[:11], False, str(error), list(range(frames)), [], []
-            )
-            return Checked(name, frames, [Entry(name, finding)])
+            return _flagged(name, path, str(error), frames)
 
     def _entries(
         self,
@@ -125,9 +156,8 @@ class Checker:
         original: Greys,
         release: Greys,
         registration: Registration | None,
-        seen: Spool | None,
+        casts: tuple[Cast, Cast],
     ) -> list[Entry]:
-        casts = self._cast(original.video, seen, True), self._cast(release.video, None, False)
         findings = check(original, release, registration, casts, self.region)
         placement = (registration or Registration.in_place(original, release)).placement
         return illustrate(name, findings, original.video, release.video, placement)
@@ -135,6 +165,16 @@ class Checker:
     def _cast(self, video: Video, seen: Spool | None, is_original: bool) -> Cast:
         seen = seen or Spool(own for _, own in sightings(video, self.settings, self.hardware))
         return Cast(seen, self.search(video, seen, is_original))
+
+
+def _flagged(
+    name: str, path: Path, reason: str, frames: int = 1, is_exposed: bool = False
+) -> Checked:
+    """All of a file or a folder."""
+    files = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+    key = "f" + digest(name, *map(sha256, files))[:11]
+    finding = Finding(key, is_exposed, reason, list(range(frames)), [], [])
+    return Checked(name, frames, [Entry(name, finding)])
 
 
 def _refuse_unjudgeable(pair: Pair) -> None:

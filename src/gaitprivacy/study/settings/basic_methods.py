@@ -5,7 +5,7 @@ from pathlib import Path
 from string import Formatter
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, FilePath, field_validator, model_validator
+from pydantic import Field, FilePath, NonNegativeInt, field_validator, model_validator
 
 from gaitprivacy.core.clips import Input
 from gaitprivacy.core.keys import recording_key
@@ -107,17 +107,34 @@ class Retarget(PoseAnonymizer):
     """Whether those who wear a helmet or a high-visibility vest get a standard one."""
     scene: FilePath | None = None
     """A picture of the empty scene, to draw on instead of one taken from the video."""
+    live: tuple[tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt], ...] = ()
+    """Rectangles, each as left, top, right and bottom, that show the recording where nobody is."""
     keep: Literal["label"] | None = None
     """`label` gives each person the average gait of the class that they seem to belong to."""
     fit: Fit = Fit()
     """Whose labelled walks `keep` learns from."""
 
+    @field_validator("live", mode="before")
+    @classmethod
+    def _a_list_of_lists(cls, live: object) -> object:
+        if not isinstance(live, list | tuple) or not all(isinstance(r, list | tuple) for r in live):
+            raise ValueError("give a list of rectangles, such as [[0, 0, 320, 40]]")
+        return live
+
+    @field_validator("live")
+    @classmethod
+    def _have_area(cls, live: tuple[tuple[int, ...], ...]) -> tuple[tuple[int, ...], ...]:
+        for box in live:
+            if box[2] <= box[0] or box[3] <= box[1]:
+                raise ValueError(f"{list(box)} is empty; give left, top, right and bottom")
+        return live
+
     @model_validator(mode="after")
     def _fit_is_used(self) -> Self:
         if self.fit.subjects and not self.keep:
             raise ValueError("only `keep: label` learns anything; add it, or remove `fit`")
-        if (self.gear or self.scene) and not self.is_redrawn:
-            raise ValueError("`gear` and `scene` need a `strength` of 1")
+        if (self.gear or self.scene or self.live) and not self.is_redrawn:
+            raise ValueError("`gear`, `scene` and `live` need a `strength` of 1")
         return self
 
     def fitting(self) -> Fitting | None:
