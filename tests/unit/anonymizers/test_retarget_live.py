@@ -23,7 +23,7 @@ def shown(film, live=WHOLE, **changes):
     release = apply(Retarget(live=live), "video", replace(film.footage(), setup=SETUP, **changes))
     np.testing.assert_array_equal(release.times, film.times)
     same = (np.array(list(release)) == film.images).all(3).view(np.uint8)
-    return np.array([cv2.morphologyEx(own, cv2.MORPH_OPEN, np.ones((2, 2))) for own in same]) > 0
+    return np.array([cv2.morphologyEx(own, cv2.MORPH_OPEN, np.ones((3, 3))) for own in same]) > 0
 
 
 def walker(frame, height=70, is_seen=True):

@@ -18,7 +18,7 @@ from gaitprivacy.data.video.reader import Video
 from gaitprivacy.vision.floor import Floor
 from gaitprivacy.vision.regions import moved_boxes, paint_box, share_within
 
-HEIGHT, RADIUS = 2.5, 1.0  # metres of the room that anyone gets, whatever their size and step
+HEIGHT, RADIUS = 2.5, 0.8  # metres of the room that anyone gets, whatever their size and step
 GROWTH = 1.5  # from one box to the next, for what does not fit in that
 RIM = (255, 255, 255)
 
