@@ -123,17 +123,25 @@ def _feet(track: Track, floor: Floor) -> tuple[np.ndarray, np.ndarray]:
     """A box that has lost its pose has often lost its legs too. They are then as far below the
     head as this person's are elsewhere, unless it is rather the head that has come down."""
     (pixels, heights), (left, top, right, bottom) = track.feet, track.boxes.T
-    sizes = (pixels.imag - top) / floor.stature(pixels)
-    own = np.quantile(sizes, 0.7)
+    sizes, is_boxed = (pixels.imag - top) / floor.stature(pixels), heights == 0
+    # Under a camera that is lower than heads, a box without legs seems too large for its place.
+    side = 1 if floor.elevation > STATURE else -1
+    is_fair = track.whole | ~is_boxed
+    own = np.quantile(sizes[is_fair], 0.5 + 0.2 * side) if is_fair.any() else 1
     is_narrow = right - left < np.where(track.whole, 1, 1.4) * (bottom - top)
-    is_cut = (heights == 0) & (sizes < 0.8 * own) & is_narrow & (own > 0)
+    is_cut = is_boxed & is_narrow & (side * (own - sizes) > 0.2 * own) & (own > 0)
     if is_cut.any():
-        times, tops = track.times, pixels.real[is_cut] + 1j * top[is_cut]
-        expected = guess = np.interp(times[is_cut], times[~is_cut], pixels[~is_cut])
-        for _ in range(2):
-            guess = tops + 1j * own * floor.stature(guess)
-        pixels, seen = pixels.copy(), pixels[is_cut]
+        times, seen = track.times, pixels[is_cut]
+        expected = (
+            seen if is_cut.all() else np.interp(times[is_cut], times[~is_cut], pixels[~is_cut])
+        )
+        guess = seen.real + 1j * np.maximum(expected.imag, seen.imag)
+        # Newton's step, damped since heads that are level with the camera tell no distance.
+        lacking = top[is_cut] + own * floor.stature(guess) - guess.imag
+        slope = 1 - own * (floor.stature(guess + 1j) - floor.stature(guess))
+        guess += 1j * np.maximum(lacking * slope / (slope**2 + 0.02), seen.imag - guess.imag)
         is_nearer = abs(guess.imag - expected.imag) < abs(seen.imag - expected.imag)
+        pixels = pixels.copy()
         pixels[is_cut] = np.where(is_nearer | ~track.whole[is_cut], guess, seen)
     return pixels, heights
 

@@ -6,8 +6,7 @@ Covering errs towards too many. A figure says that someone is there, so it takes
 import numpy as np
 
 from gaitprivacy.anonymizers.retarget.gathering import Sightings
-from gaitprivacy.data.tracking import groups
-from gaitprivacy.data.tracking import track as link
+from gaitprivacy.anonymizers.retarget.linking import BANDS, followed, unlikeness, usual_colours
 from gaitprivacy.vision.floor import STATURE, Floor
 from gaitprivacy.vision.regions import share_within
 from gaitprivacy.vision.tracks import Track
@@ -20,6 +19,7 @@ BRIEF = 0.4  # seconds; what is seen for less is a mistake, unless the clip is a
 LYING = 2.0  # seconds; a figure that lies raises an alarm, which a faint glimpse must not
 PLAIN = 0.3  # of the sightings of someone in plain view, at least, are a detector's
 SIZES = 0.55, 1.7  # of the figure's at that place
+OTHER_CLOTHES = 1.3  # the unlikeness of colours from which two tracks are two people
 SLIVER = 5.0  # times as tall as wide
 SLIM, FLAT = 1.8, 1.4  # the height over the width of a walker; the reverse, of someone who lies
 
@@ -27,22 +27,24 @@ SLIM, FLAT = 1.8, 1.4  # the height over the width of a walker; the reverse, of 
 def linked(sightings: Sightings) -> list[np.ndarray]:
     """The rows of each person, and of each thing that moves."""
     seen, doubts, found = sightings.all, sightings.doubts, []
-    times, frames = np.unique(seen.times, return_inverse=True)
     # At an edge of the picture, what is followed is the place where someone left, and a sliver of
     # them says nothing of where their feet are.
     is_moving, is_followed = doubts == "moving", np.isin(doubts, ("held", "missed"))
     is_left = ~seen.whole & ((is_followed & _is_taller(seen, FLAT)) | _is_taller(seen, SLIVER))
     for among in map(np.flatnonzero, (~is_moving & ~is_left, is_moving)):
         pieces = []
-        for _, own in groups(link(frames[among], seen.boxes[among], times)):
+        for own in followed(seen.take(among), sightings.colours[among], doubts[among] == ""):
             # Beyond the last look at someone, their pixels are followed to anything alike.
             if len(sure := np.flatnonzero(doubts[among[own]] != "missed")) > 1:
                 pieces.append(among[own[sure[0] : sure[-1] + 1]])
-        for chain in _chained([seen.take(rows) for rows in pieces]):
+        colours = np.reshape(
+            [usual_colours(sightings.colours[own]) for own in pieces], (-1, BANDS, 3)
+        )
+        for chain in _chained([seen.take(rows) for rows in pieces], colours):
             rows = np.concatenate([pieces[own] for own in chain])
             rows = rows[np.unique(seen.times[rows], return_index=True)[1]]
             found += np.split(rows, _live_span(seen.take(rows), doubts[rows]))
-    least = min(BRIEF, np.ptp(times) / 2) if len(times) else 0
+    least = min(BRIEF, np.ptp(seen.times) / 2) if len(doubts) else 0
     return [rows for rows in found if len(rows) and np.ptp(seen.times[rows]) >= least]
 
 
@@ -96,16 +98,18 @@ def _live_span(track: Track, doubts: np.ndarray) -> list[int]:
     return [live[0], live[-1] + 1] if len(live) else []
 
 
-def _chained(tracks: list[Track]) -> list[list[int]]:
+def _chained(tracks: list[Track], colours: np.ndarray) -> list[list[int]]:
     """Those that follow on from each other, in order."""
     starts, ends = np.reshape([own.times[[0, -1]] for own in tracks], (-1, 2)).T
     links = [
-        (cost, first, int(second))
+        (cost + unlike / 2, first, int(second))
         for first, end in enumerate(ends)
         for second in np.flatnonzero(
             (starts > max(end - SHARED, starts[first])) & (starts <= end + LONGEST_WAIT)
         )
-        if ends[second] > end and (cost := _jump(tracks[first], tracks[second])) < 1
+        if ends[second] > end
+        and (cost := _jump(tracks[first], tracks[second])) < 1
+        and (unlike := unlikeness(colours[[first]], colours[[second]]).item()) < OTHER_CLOTHES
     ]
     after: dict[int, int] = {}
     continued = set()

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from gaitprivacy.anonymizers.footage import Footage
 from gaitprivacy.anonymizers.retarget.backdrop import Backdrop
 from gaitprivacy.anonymizers.retarget.gear import gear_of
+from gaitprivacy.anonymizers.retarget.linking import BANDS, colours_of
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.data.tracking import overlap
 from gaitprivacy.vision.chunks import Chunk
@@ -32,11 +34,12 @@ class Sightings(NamedTuple):
     all: Track
     doubts: np.ndarray  # [N] one of DOUBTS
     gear: np.ndarray  # [N, 3] whether it could be told, and then the helmet and the vest
+    colours: np.ndarray  # [N, bands, 3] of their clothes
 
     @classmethod
     def stacked(cls, parts: list["Sightings"]) -> "Sightings":
-        tracks, doubts, gear = zip(*parts, strict=True)
-        return cls(Track.stacked(tracks), np.concatenate(doubts), np.concatenate(gear))
+        tracks, *rest = zip(*parts, strict=True)
+        return cls(Track.stacked(tracks), *map(np.concatenate, rest))
 
 
 class Presence(NamedTuple):
@@ -82,7 +85,7 @@ def shots(footage: Footage, gear: bool, is_live: bool) -> Iterator[Shot]:
         images = chain([first], (image for *_, image in islice(frames, len(own) - 1)))
         ticks = np.floor(chunk.times * RATE + 1e-3)
         found = [
-            _sightings(chunk, frame, onto @ matrices[frame], image if gear else None)
+            _sightings(chunk, frame, onto @ matrices[frame], image, gear)
             for frame, image in zip(own, images, strict=True)
             if frame in (own[0], own[-1]) or ticks[frame] > ticks[frame - 1]
         ]
@@ -129,19 +132,33 @@ def _distinct(people: list[Person]) -> list[Person]:
     for row, person in enumerate(ranked):
         # What is followed by its pixels may have been taken along by a passer-by.
         most = BEHIND if person.doubt else INSIDE if person.joints is None else 1
-        if (shared[row, rows] <= SAME).all() and (inside[row, rows] <= most + 1e-6).all():
+        if (shared[row, rows] > SAME).any() or (inside[row, rows] > most + 1e-6).any():
+            continue
+        if not any(_is_piece(person, ranked[own]) for own in rows if shared[row, own]):
             rows.append(row)
     return [ranked[row] for row in rows]
 
 
-def _sightings(chunk: Chunk, frame: int, view: np.ndarray, image: np.ndarray | None) -> Sightings:
-    """With an `image`, also of what they wear."""
+def _is_piece(person: Person, other: Person) -> bool:
+    """Two people's boxes may overlap, but their pixels do not."""
+    if person.doubt or person.joints is not None or not person.mask or not other.mask:
+        return False
+    pixels = person.mask.pixels()
+    shift = np.column_stack([np.eye(2), np.subtract(other.mask.box, person.mask.box)[:2]])
+    theirs = cv2.warpAffine(other.mask.pixels(), shift, pixels.shape[::-1])
+    return bool(np.count_nonzero(pixels & theirs) > BEHIND * np.count_nonzero(pixels))
+
+
+def _sightings(
+    chunk: Chunk, frame: int, view: np.ndarray, image: np.ndarray, has_gear: bool
+) -> Sightings:
     people, size = _distinct(chunk.people[frame]), (chunk.shape[1], chunk.shape[0])
     times = np.full(len(people), chunk.times[frame])
     joints = np.reshape([NO_POSE if p.joints is None else p.joints for p in people], (-1, 17, 3))
     track = Track.of(times, boxes_of(people), joints, size).moved(view)
     gear = np.zeros((len(people), 3), bool)
     for row, person in enumerate(people):
-        if image is not None and not person.doubt and (worn := gear_of(image, joints[row])):
+        if has_gear and not person.doubt and (worn := gear_of(image, joints[row])):
             gear[row] = True, *worn
-    return Sightings(track, np.array([own.doubt for own in people], "U6"), gear)
+    colours = np.reshape([colours_of(image, own) for own in people], (-1, BANDS, 3))
+    return Sightings(track, np.array([own.doubt for own in people], "U6"), gear, colours)

@@ -86,7 +86,7 @@ def release(settings: Retarget, footage: Footage) -> Release:
 def _described(settings: Retarget, shot: Shot, scene: np.ndarray, footage: Footage) -> Description:
     video, backdrop = footage.video, shot.backdrop
     times = video.times[shot.frames.start : shot.frames.stop]
-    seen, doubts, gear = sightings = Sightings.stacked(shot.parts)
+    seen, doubts, gear, _ = sightings = Sightings.stacked(shot.parts)
     found = linked(sightings)
     plain = [seen.take(rows[doubts[rows] == ""]) for rows in found if is_plain(doubts[rows])]
     site = site_of(footage.setup, video.info, plain)
