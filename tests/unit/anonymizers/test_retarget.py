@@ -232,3 +232,26 @@ def test_settings_that_would_do_nothing_are_refused():
         Retarget(fit={"subjects": ["01"]})
     with pytest.raises(ValidationError, match="`strength` of 1"):
         Retarget(gear=True, strength=0.5)
+
+
+def test_the_time_that_someone_takes_to_come_into_view_is_not_released():
+    poses, lengths = filmed(walking(0)), set()
+    for unseen in (0, 10, 25):
+        video = replace(poses.video, times=np.arange(len(poses.frame) + 2 * unseen) / FPS)
+        release = released(replace(poses, frame=poses.frame + unseen, video=video))
+        assert len(release.frame) == len(release.video.times)
+        lengths.add(len(release.frame))
+    assert len(lengths) == 1
+
+
+@pytest.mark.parametrize("elevation", [0.9, 2.8])
+def test_someone_whose_legs_leave_the_picture_keeps_their_distance(elevation):
+    floor = replace(SITE.floor, elevation=elevation, tilt=0 if elevation < 2 else 5)
+    floor = replace(floor, cy=floor.cy + 720 - floor.pixels(np.array(4.5j)).imag)
+    joints = walking(0)
+    poses = filmed(joints, 180, 0.5 + 4.5j, floor=floor)
+    soles = floor.pixels(places_of(joints, 180, 0.5 + 4.5j)[:, ANKLES].mean(1))
+    poses.joints[soles.imag > 720] = np.nan
+    poses.box[:, 3] = soles.imag.clip(max=720)
+    [visit] = described(poses, replace(SITE, floor=floor)).visits
+    assert abs(visit.places[-1] - (0.5 + 2.5j)) < 0.6

@@ -9,21 +9,24 @@ import pyarrow.parquet as pq
 import pytest
 
 from gaitprivacy.anonymizers.base import apply
-from gaitprivacy.anonymizers.retarget.casting import without_doubles
+from gaitprivacy.anonymizers.retarget.casting import linked, without_doubles
 from gaitprivacy.anonymizers.retarget.description import Description, Visit
 from gaitprivacy.anonymizers.retarget.draw import draw
+from gaitprivacy.anonymizers.retarget.gathering import Sightings, shots
 from gaitprivacy.anonymizers.retarget.gear import gear_of
 from gaitprivacy.anonymizers.retarget.on_poses import poses_of
 from gaitprivacy.core.errors import AuditError
+from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.study.settings.basic_methods import Retarget
 from gaitprivacy.vision import chunks
+from gaitprivacy.vision.people import Person
 from gaitprivacy.vision.tracks import tracks_in
 from helpers.filming import SITE, SIZE, filmed, walking
 from helpers.scene import FRAMES, Scene
 from helpers.yard import Actor, Film, pan, travelling, yard
 
 GREY = np.full((SIZE[1], SIZE[0], 3), 160, np.uint8)
-YARD = yard()
+YARD, BLUE = yard(), (200, 60, 30)
 
 
 def released(scene, /, detections=None, **settings):
@@ -210,3 +213,25 @@ def test_a_camera_that_pans_is_followed():
 def test_a_camera_that_travels_is_refused():
     with pytest.raises(AuditError, match=r"camera travels\. Use `mask-out`"):
         redrawn(travelling())
+
+
+def test_two_who_meet_and_turn_back_are_told_apart_by_their_colours():
+    def meeting(frame):
+        apart = 5 * abs(frame - 12)
+        return Actor(198 - apart, 150, 80, 0, True), Actor(202 + apart, 152, 80, 0, True, BLUE)
+
+    [shot] = shots(Film((YARD, meeting(frame)) for frame in range(25)).footage(), False, False)
+    seen = Sightings.stacked(shot.parts)
+    ends = [seen.all.boxes[rows[[0, -1]], 0] for rows in linked(seen)]
+    assert len(ends) == 2
+    assert np.ptp(ends, axis=1).max() < 10
+
+
+def test_a_piece_of_someone_is_no_second_person():
+    film = Film((YARD, [walker(frame)]) for frame in range(8))
+    for people in film.seen:
+        (left, top, *_), pixels = people[0].mask.box, people[0].mask.pixels()
+        mask = Mask.pack(0, left - 20, top, 1, np.pad(pixels[:50], [(0, 0), (20, 0)]))
+        people.append(Person(np.array(mask.box, float), 50, mask=mask))
+    [shot] = shots(film.footage(), False, False)
+    assert (Sightings.stacked(shot.parts).doubts == "").sum() == 8

@@ -52,6 +52,10 @@ def describe(
     shift = 0.0
     if leader is not None:
         margins = abs(seen[leader].times[[0, -1]] - times[[0, -1]])
+        if len(seen) == 1:
+            # Someone slow takes longer to come into view and to leave it. What is left keeps
+            # the clip's middle where it was.
+            margins -= margins.min()
         before, after = LEAD_IN_STEP * np.round(margins / LEAD_IN_STEP)
         walk, interval = visits[leader].times, round(frame_interval(times), 6)
         # A length that is a whole number of frames must not be rounded either way by chance.
