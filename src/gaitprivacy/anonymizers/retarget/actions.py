@@ -130,6 +130,11 @@ def _feet(track: Track, floor: Floor) -> tuple[np.ndarray, np.ndarray]:
     own = np.quantile(sizes[is_fair], 0.5 + 0.2 * side) if is_fair.any() else 1
     is_narrow = right - left < np.where(track.whole, 1, 1.4) * (bottom - top)
     is_cut = is_boxed & is_narrow & (side * (own - sizes) > 0.2 * own) & (own > 0)
+    if not is_boxed.all():
+        # Someone who fills the picture may seem of the right size, with head and legs out of it.
+        lowest = np.interp(track.times, track.times[~is_boxed], pixels.imag[~is_boxed])
+        is_beyond = is_boxed & ~track.whole & ~is_cut & (lowest > bottom + 0.1 * (bottom - top))
+        pixels = np.where(is_beyond & is_narrow, pixels.real + 1j * lowest, pixels)
     if is_cut.any():
         times, seen = track.times, pixels[is_cut]
         expected = (

@@ -18,8 +18,9 @@ ALIKE = 0.07  # body heights by which the sides of two boxes of one person diffe
 BRIEF = 0.4  # seconds; what is seen for less is a mistake, unless the clip is about as short
 LYING = 2.0  # seconds; a figure that lies raises an alarm, which a faint glimpse must not
 PLAIN = 0.3  # of the sightings of someone in plain view, at least, are a detector's
-SIZES = 0.55, 1.7  # of the figure's at that place
 OTHER_CLOTHES = 1.3  # the unlikeness of colours from which two tracks are two people
+SIZES = 0.55, 1.7  # of the figure's at that place
+TODDLER = 0.4  # likewise, of someone who is plainly seen to walk
 SLIVER = 5.0  # times as tall as wide
 SLIM, FLAT = 1.8, 1.4  # the height over the width of a walker; the reverse, of someone who lies
 
@@ -76,9 +77,12 @@ def is_person(track: Track, doubts: np.ndarray, floor: Floor) -> bool:
     goes = abs(soles - soles[0]).max() >= np.median(tall)
     lies = shape <= 1 / FLAT and np.ptp(track.times) >= LYING
     if not SIZES[0] <= size <= SIZES[1]:
-        return bool(poses >= (1 if lies else len(doubts) / 2))
+        is_child = TODDLER <= size < 1 and is_plain(doubts) and goes and shape >= SLIM
+        return bool(is_child or poses >= (1 if lies else len(doubts) / 2))
     if (doubts == "moving").all():
-        return bool(goes and shape >= SLIM)
+        # What moves above the horizon has a place, but is not on the floor.
+        is_below = np.median(abs(floor.pixels(floor.places(soles)) - soles) / np.fmax(tall, 1)) < 1
+        return bool(goes and shape >= SLIM and is_below)
     return bool(is_plain(doubts) or goes or lies)
 
 
