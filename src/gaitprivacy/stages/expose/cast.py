@@ -53,6 +53,7 @@ Detected = Spool | list[list[Person]]
 class Cast:
     detected: Detected  # by the study's detectors
     sought: list[Find]  # by the harder search, in the order of their frames
+    drawn: Detected | None = None  # for each frame, one mask of all that is known to be a figure
 
     def __len__(self) -> int:
         return len(self.detected)

@@ -15,11 +15,11 @@ from gaitprivacy.data.formats.exposure import Finding
 from gaitprivacy.data.formats.finds import Kind
 from gaitprivacy.data.tracking import groups, overlap, track
 from gaitprivacy.data.video.reader import frame_interval
-from gaitprivacy.stages.expose.cast import Cast
+from gaitprivacy.stages.expose.cast import Cast, Detected
 from gaitprivacy.stages.expose.comparison import compare, is_unchanged
 from gaitprivacy.stages.expose.doubles import is_double
 from gaitprivacy.stages.expose.faces import faced
-from gaitprivacy.stages.expose.patches import Overlay, Region
+from gaitprivacy.stages.expose.patches import Overlay, Region, body
 from gaitprivacy.stages.expose.placement import Placement, moved_mask
 from gaitprivacy.stages.expose.registration import Greys, Registration, fits
 from gaitprivacy.vision.people import Person, boxes_of
@@ -125,6 +125,7 @@ class _Judge:
             return
         pulled = self.placement.pull(image)
         releases = [pulled, *([cv2.LUT(pulled, self.registration.tone)] if self.is_toned else [])]
+        drawn = cache(partial(self._drawn, self.after.drawn, frame)) if self.after.drawn else None
         overlays = {
             moment: Overlay(
                 original,
@@ -135,6 +136,7 @@ class _Judge:
                 self.is_exact,
                 None if self.is_toned else cache(partial(self._colours, frame, moment)),
                 self.is_redrawn,
+                drawn,
             )
             for moment, original in self._moments(frame).items()
         }
@@ -214,6 +216,11 @@ class _Judge:
         found, stated, release = self.colours
         originals = stated if moment == self.registration.stated[frame] else found
         return originals[moment], self.placement.pull(release[frame])
+
+    def _drawn(self, drawn: Detected, frame: int) -> np.ndarray:
+        width, height = self.placement.release
+        [figures] = drawn[frame]
+        return self.placement.pull(np.uint8(255) * body(figures, *np.s_[0:height, 0:width])) > 127
 
     def _free(self, moment: int) -> np.ndarray:
         free = self.placement.seen.copy()

@@ -41,6 +41,7 @@ MIN_SCENE = 80  # pixels around a person, so that not all of them lie under a co
 MIN_HEAD = 40  # pixels, for a head to be judged alone
 PLAY = 0.005  # of the picture's size, by which the release may lie aside of its registration
 CHROMA = np.array([[1, -0.5], [0, 1], [-1, -0.5]])  # from BGR: blue over red, and green over both
+RIM = np.ones((3, 3), np.uint8)  # a figure's soft edge
 OTHER_COLOUR = 10  # levels
 
 SAME = Likeness(0.9, 0.98, 0.99)
@@ -150,7 +151,14 @@ class _Pairing:
             return "hidden"
         width = max(BLURS[0] * self.patch.height, 0.7)
         ours, theirs = (Layers.of(own, width) for own in (self.original, self.release))
-        alike = likeness(ours, theirs, self.inside)
+        # A figure is like anyone who is blurred, so they are judged by what it leaves of them.
+        rest = self.inside
+        if self.overlay.drawn:
+            drawn = self.patch.shrunk(self.overlay.drawn()[self.patch.area]).view(np.uint8)
+            rest = rest & (cv2.dilate(np.roll(drawn, self.step, (0, 1)), RIM) == 0)
+            if rest.sum() < self.inside.sum() / HEADS:
+                return "hidden"
+        alike = likeness(ours, theirs, rest)
         is_lost = alike.reaches(SOFT) or (alike.reaches(VAGUE) and self._scene_loss > COARSE)
         if not is_lost or self._is_filtered(FILTERED):
             return "hidden"

@@ -35,6 +35,7 @@ class Overlay(NamedTuple):
     is_exact: bool  # whether it is known to lie in place
     colours: Callable[[], tuple[np.ndarray, np.ndarray]] | None  # both in BGR, if the tone is kept
     is_redrawn: bool = False  # on one picture of the scene, and so without the camera's shake
+    drawn: Callable[[], np.ndarray] | None = None  # bool: where it is known to show a figure
 
 
 class Patch:

@@ -14,6 +14,7 @@ import numpy as np
 from gaitprivacy.anonymizers.retarget.description import Description
 from gaitprivacy.anonymizers.retarget.draw import draw
 from gaitprivacy.core.errors import AuditError
+from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.data.video.reader import Video, frame_interval
 from gaitprivacy.stages.expose.cast import Cast, Spool, as_person
 from gaitprivacy.stages.expose.patches import HALO, body
@@ -40,16 +41,17 @@ def require_frames(shots: list[Description], video: Video) -> None:
 
 def without_figures(cast: Cast, release: Greys, shots: list[Description]) -> tuple[Cast, int]:
     """Those of the release's `cast` who are no figure, and in how many frames a figure differs."""
-    sought, detected, kept, unlike = defaultdict(list), Spool(), [], 0
+    sought, detected, drawn, kept, unlike = defaultdict(list), Spool(), Spool(), [], 0
     for find in cast.sought:
         sought[find.mask.frame].append(find)
     drawings = (own for shot in shots for own in _drawings(shot))
     for frame, (image, (black, white)) in enumerate(zip(release, drawings, strict=True)):
         figures, is_whole = _confirmed(image, black, white)
         unlike += not is_whole
+        drawn.append([as_person(Mask.pack(frame, 0, 0, 1, figures))])
         detected.append([own for own in cast.detected[frame] if not _lies_on(own, figures)])
         kept += [own for own in sought[frame] if not _lies_on(as_person(own.mask), figures)]
-    return Cast(detected, kept), unlike
+    return Cast(detected, kept, drawn), unlike
 
 
 def _drawings(shot: Description) -> Iterator[tuple[np.ndarray, ...]]:
