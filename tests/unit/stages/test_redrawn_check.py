@@ -49,6 +49,13 @@ def test_someone_left_in_the_scene_is_exposed_in_every_frame_though_the_camera_s
     assert flagged_frames(found, ())[:2] == ([] if is_seen else np.arange(len(theirs)).tolist(), [])
 
 
+def standing(film):
+    floor = Floor(400, 400, 200, 120, 4, 20)
+    place = floor.places(np.array([200 + 200j] * 2))
+    visit = Visit(np.array([0.0, 1]), place, np.full(2, 180), ("stand",) * 2)
+    return Description(floor, (400, 240), film.times, [visit])
+
+
 def found_in(image, empty):
     """As by a detector that outlines whatever differs from the scene."""
     pixels = cv2.absdiff(image, empty).max(2) > 45
@@ -64,10 +71,7 @@ def found_in(image, empty):
 @pytest.mark.parametrize("shown", ["the figure", "someone else", "someone too", "a mirror"])
 def test_a_description_excuses_its_own_figures_and_nothing_else(shown):
     film = Film(list(shaken(True))[:9])
-    floor, empty = Floor(400, 400, 200, 120, 4, 20), WIDE[:240, :400].copy()
-    place = floor.places(np.array([200 + 200j] * 2))
-    visit = Visit(np.array([0.0, 1]), place, np.full(2, 180), ("stand",) * 2)
-    shot = Description(floor, (400, 240), film.times, [visit])
+    shot, empty = standing(film), WIDE[:240, :400].copy()
     # Only the later frames are mirrored, so that the video is not registered as a mirror image.
     scenes = [empty] * 6 + [empty[:, ::-1].copy() if shown == "a mirror" else empty] * 3
     images = [list(draw(shot, scene))[row] for row, scene in enumerate(scenes)]
@@ -85,3 +89,15 @@ def test_a_description_excuses_its_own_figures_and_nothing_else(shown):
     assert unlike == 9 * (shown == "someone else")
     expected = {"the figure": [], "a mirror": [(MISFIT, 3)]}.get(shown, [(STRANGER, 9)])
     assert [(own.reason, len(own.frames)) for own in found] == expected
+
+
+@pytest.mark.usefixtures("here")
+def test_someone_who_is_left_half_behind_a_figure_is_exposed():
+    film = Film([(WIDE[:240, :400].copy(), [Actor(212, 160, 80, is_seen=True)])] * 5)
+    shot = standing(film)
+    write_video(Path("in.mp4"), film.images, film.times)
+    write_video(Path("out.mp4"), draw(shot, film.images[0]), film.times)
+    ours, theirs = Greys(Video(Source("in.mp4"))), Greys(Video(Source("out.mp4", is_recut=True)))
+    cast, unlike = without_figures(Cast([[]] * 5, []), theirs, [shot])
+    found = check(ours, theirs, register(ours, theirs), (Cast(film.seen, []), cast), "body")
+    assert (unlike, flagged_frames(found, ())[0]) == (0, [0, 1, 2, 3, 4])
