@@ -41,7 +41,8 @@ MIN_SCENE = 80  # pixels around a person, so that not all of them lie under a co
 MIN_HEAD = 40  # pixels, for a head to be judged alone
 PLAY = 0.005  # of the picture's size, by which the release may lie aside of its registration
 CHROMA = np.array([[1, -0.5], [0, 1], [-1, -0.5]])  # from BGR: blue over red, and green over both
-RIM = np.ones((3, 3), np.uint8)  # a figure's soft edge
+BESIDE = 0.2  # of someone's pixels; fewer beside a figure may all lie on the background
+RIM = np.ones((5, 5), np.uint8)
 OTHER_COLOUR = 10  # levels
 
 SAME = Likeness(0.9, 0.98, 0.99)
@@ -90,6 +91,8 @@ class _Pairing:
     theirs: Layers
 
     def whole(self, kind: Kind) -> Outcome:
+        if self._shows_beside_a_figure():
+            return "shows"
         parts = self._parts(PARTS)
         # Unless two models agree on the outline, a part of it may lie on the background.
         is_sure = self.person.joints is not None and self.person.mask is not None
@@ -115,6 +118,26 @@ class _Pairing:
 
     def is_unchanged(self) -> bool:
         return self._shows(self._parts(HEADS), ROUGH_IN_PLACE)
+
+    def _shows_beside_a_figure(self) -> bool:
+        """One that hides someone lengthwise spoils the likeness of every part, edges and all."""
+        if not BESIDE * self.inside.sum() <= self._rest.sum() < self.inside.sum():
+            return False
+        theirs = Layers.of(np.where(self._figures, self.original, self.release))
+        alike = (likeness(self.ours, theirs, part) for part in split(self._rest, PARTS))
+        return sum(own.reaches(CLOSE) for own in alike) > PARTS / 2
+
+    @cached_property
+    def _figures(self) -> np.ndarray:
+        """Bool: where the release is known to show one, with its soft edge."""
+        if not self.overlay.drawn:
+            return np.zeros_like(self.inside)
+        drawn = self.patch.shrunk(self.overlay.drawn()[self.patch.area]).view(np.uint8)
+        return cv2.dilate(np.roll(drawn, self.step, (0, 1)), RIM) > 0
+
+    @cached_property
+    def _rest(self) -> np.ndarray:
+        return self.inside & ~self._figures
 
     @property
     def _is_tall(self) -> bool:
@@ -152,13 +175,9 @@ class _Pairing:
         width = max(BLURS[0] * self.patch.height, 0.7)
         ours, theirs = (Layers.of(own, width) for own in (self.original, self.release))
         # A figure is like anyone who is blurred, so they are judged by what it leaves of them.
-        rest = self.inside
-        if self.overlay.drawn:
-            drawn = self.patch.shrunk(self.overlay.drawn()[self.patch.area]).view(np.uint8)
-            rest = rest & (cv2.dilate(np.roll(drawn, self.step, (0, 1)), RIM) == 0)
-            if rest.sum() < self.inside.sum() / HEADS:
-                return "hidden"
-        alike = likeness(ours, theirs, rest)
+        if self._rest.sum() < self.inside.sum() / HEADS:
+            return "hidden"
+        alike = likeness(ours, theirs, self._rest)
         is_lost = alike.reaches(SOFT) or (alike.reaches(VAGUE) and self._scene_loss > COARSE)
         if not is_lost or self._is_filtered(FILTERED):
             return "hidden"
