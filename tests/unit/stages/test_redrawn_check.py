@@ -93,7 +93,7 @@ def test_a_description_excuses_its_own_figures_and_nothing_else(shown):
 
 @pytest.mark.usefixtures("here")
 def test_someone_who_is_left_half_behind_a_figure_is_exposed():
-    film = Film([(WIDE[:240, :400].copy(), [Actor(212, 160, 80, is_seen=True)])] * 5)
+    film = Film([(WIDE[:240, :400].copy(), [Actor(216, 160, 80, is_seen=True)])] * 5)
     shot = standing(film)
     write_video(Path("in.mp4"), film.images, film.times)
     write_video(Path("out.mp4"), draw(shot, film.images[0]), film.times)
