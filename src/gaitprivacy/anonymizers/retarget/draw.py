@@ -7,15 +7,16 @@ import cv2
 import numpy as np
 
 from gaitprivacy.anonymizers.retarget.backdrop import lit
-from gaitprivacy.anonymizers.retarget.cycle import TOES, common_gait
+from gaitprivacy.anonymizers.retarget.cycle import common_gait
 from gaitprivacy.anonymizers.retarget.description import Description, Light, Thing, Visit
 from gaitprivacy.anonymizers.retarget.motion import Body, Motion
-from gaitprivacy.core.skeleton import ANKLES, HIPS, KNEES, SHOULDERS
+from gaitprivacy.core.skeleton import HIPS, WRISTS
 from gaitprivacy.vision.floor import NEAREST, STATURE, Floor
-from gaitprivacy.vision.solid import Outfit, draw_shadow, draw_solid
+from gaitprivacy.vision.solid import CUBE, DEEP, Look, axes_of, draw_shadow, draw_solid
 
 BLOCK = 64  # frames whose movement is worked out at once
-SHADED = [0, *SHOULDERS, *HIPS, *KNEES, *ANKLES, *TOES]  # the points that darken the floor
+# One box stands for whatever is carried: right, ahead and up from the wrists, in body heights.
+LOAD = CUBE * (0.19, 0.14, 0.12) + (0, 0.02, 0.03)
 THING, RIM = (150, 150, 150), (0, 170, 255)
 
 
@@ -51,7 +52,8 @@ def draw(description: Description, scene: np.ndarray) -> Iterator[np.ndarray]:
             for thing in things:
                 _draw_thing(image, thing, time)
             for _, body in shown:
-                _draw_shadow(image, body, floor)
+                if floor.depths(body.places).min() > NEAREST:
+                    draw_shadow(image, body.places, body.heights, floor.pixels, DEEP)
             for visit, body in sorted(shown, key=lambda own: -abs(own[1].places[HIPS].mean())):
                 _draw_figure(image, visit, body, floor)
             if description.views is not None:
@@ -82,18 +84,9 @@ def _draw_figure(image: np.ndarray, visit: Visit, body: Body, floor: Floor) -> N
         # Off the optical axis, a body is seen along a slanting ray.
         ranges = np.hypot(abs(body.places), body.heights - floor.elevation)
         points = np.c_[pixels.real, pixels.imag, scale * (ranges - ranges.mean())]
-        outfit = Outfit(visit.helmet, visit.vest, bool(body.carries))
-        draw_solid(image, points, scale * STATURE, outfit)
-
-
-def _draw_shadow(image: np.ndarray, body: Body, floor: Floor) -> None:
-    """As under a wide light: dark and small where the body is near the floor."""
-    places, heights = body.places[SHADED], body.heights[SHADED]
-    if floor.depths(places).min() > NEAREST:
-        radii = 0.13 + 0.2 * heights
-        spots = floor.pixels(places[:, None] + radii[:, None] * np.array([0, 1, 1j]))
-        spots[:, 1:] -= spots[:, :1]
-        draw_shadow(image, spots, 0.55 / (1 + 5 * heights))
+        height = scale * STATURE
+        load = points[WRISTS].mean(0) + height * LOAD @ axes_of(points) if body.carries else None
+        draw_solid(image, points, height, Look(helmet=visit.helmet, vest=visit.vest), load)
 
 
 def _draw_thing(image: np.ndarray, thing: Thing, time: float) -> None:
