@@ -16,7 +16,7 @@ from gaitprivacy.data.walks import Walk, take
 from gaitprivacy.study.settings.anonymizers import PoseAnonymizer
 from gaitprivacy.study.settings.base import invoke
 from gaitprivacy.vision.chunks import Chunk
-from gaitprivacy.vision.figure import draw_figure
+from gaitprivacy.vision.lifting import draw_pose
 from gaitprivacy.vision.people import body_heights
 from gaitprivacy.vision.stand_ins import people_tracks, with_joints
 
@@ -111,4 +111,4 @@ def _blend(old: Walk, new: Walk, share: float) -> Walk:
 
 def _draw(image: np.ndarray, figure: Walk) -> None:
     depth, toes = (None if part is None else part[0] for part in (figure.depth, figure.toes))
-    draw_figure(image, figure.joints[0, :, :2], figure.heights[0], depth=depth, toes=toes)
+    draw_pose(image, figure.joints[0, :, :2], figure.heights[0], depth=depth, toes=toes)

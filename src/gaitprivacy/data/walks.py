@@ -37,8 +37,8 @@ class Walk:
     # [T] of the body in pixels, by default the joints' extent. It sets how thick a figure is drawn.
     heights: np.ndarray = None  # type: ignore[assignment]
     picture: tuple[float, float] = (np.inf, np.inf)  # width and height
-    depth: np.ndarray | None = None  # [T, 17], as `draw_figure` takes it
-    toes: np.ndarray | None = None  # [T, 2, 2], likewise
+    depth: np.ndarray | None = None  # [T, 17] distances in any unit, to put drawn limbs in order
+    toes: np.ndarray | None = None  # [T, 2, 2] in pixels, left and right, to draw the feet
 
     def __post_init__(self) -> None:
         if self.heights is None:

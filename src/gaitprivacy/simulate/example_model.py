@@ -17,7 +17,7 @@ from gaitprivacy.nn import loop
 from gaitprivacy.nn.layers import autocast
 from gaitprivacy.simulate.walk import FilmedWalk, add_sensor_noise, simulate_walk
 from gaitprivacy.study.settings.cohort import SCENES, Cohort
-from gaitprivacy.vision.figure import NEUTRAL, draw_figure
+from gaitprivacy.vision.lifting import draw_pose
 from gaitprivacy.vision.yolo.offline import ultralytics
 
 HEIGHT, WIDTH = 192, 320  # of a picture, in pixels
@@ -139,12 +139,13 @@ class Sampler:
         frame = int(rng.integers(len(walk.joints)))
         walk = self._moved(walk, frame, x)
         joints, height = walk.joints[frame], walk.heights[frame]
-        walk.draw_shadow(image, frame)
 
         kind = rng.choice(list(_KINDS), p=list(_KINDS.values()))
+        if kind != "avatar":
+            walk.draw_shadow(image, frame)
         if kind == "avatar":  # drawn from estimated joints, which are a little off
             joints = joints + rng.normal(0, rng.uniform(0, 0.008) * height, joints.shape)
-            draw_figure(image, joints, height * rng.uniform(0.82, 1.08), NEUTRAL)
+            draw_pose(image, joints, height * rng.uniform(0.82, 1.08))
         elif kind == "mask-out":
             look = replace(walk.look, outline=(0, 0, 0), outline_width=rng.uniform(0, 0.03))
             look = look.solid(float(rng.choice([0, 128, rng.uniform(0, 128)])))

@@ -14,7 +14,7 @@ from gaitprivacy.data.formats.poses import read_poses
 from gaitprivacy.data.formats.silhouettes import read_silhouettes
 from gaitprivacy.data.silhouettes import SIZE
 from gaitprivacy.data.video.reader import Video
-from gaitprivacy.vision.figure import draw_figure
+from gaitprivacy.vision.lifting import draw_pose
 
 if TYPE_CHECKING:
     from gaitprivacy.core.domains import Domain
@@ -118,7 +118,7 @@ def pose_tiles(clip: Clip, name: str, source: str) -> dict[int, np.ndarray]:
             for points in (joints, old.get(frame, joints))
         )
         tiles[frame] = np.full((SIDE, SIDE, 3), 235, np.uint8)
-        draw_figure(tiles[frame], new, 0.85 * SIDE)
+        draw_pose(tiles[frame], new, 0.85 * SIDE)
         for dot in np.nan_to_num(dots).clip(-SIDE, 2 * SIDE).astype(int).tolist():
             cv2.circle(tiles[frame], dot, 1, (0, 0, 230), -1)
     return tiles

@@ -49,6 +49,7 @@ class Look:
     trunk: float = 1
     arms: float = 1
     legs: float = 1
+    outline: float = 0  # the width of a black one, as a share of the height
     helmet: bool = False
     vest: bool = False
 
@@ -83,8 +84,9 @@ def draw_solid(
         return
     corners, shades = _lit(points, height, look, load)
     x, y = corners[..., 0], corners[..., 1]
-    low = np.maximum(np.floor([x.min(initial=REACH), y.min(initial=REACH)]) - 1, 0).astype(int)
-    high = np.minimum(np.ceil([x.max(initial=0), y.max(initial=0)]) + 2, image.shape[1::-1])
+    rim = 1 + np.ceil(look.outline * height)
+    low = np.maximum(np.floor([x.min(initial=REACH), y.min(initial=REACH)]) - rim, 0).astype(int)
+    high = np.minimum(np.ceil([x.max(initial=0), y.max(initial=0)]) + rim + 1, image.shape[1::-1])
     size = (high - low).astype(int).tolist()
     if min(size) <= 0:
         return
@@ -94,6 +96,9 @@ def draw_solid(
     colours = np.column_stack([shades, np.full(len(shades), 255)]).tolist()
     for facet, colour in zip(fixed, colours, strict=True):
         cv2.fillConvexPoly(patch, facet, colour, cv2.LINE_8, SHIFT)
+    if look.outline:
+        side = 2 * max(round(look.outline * height * zoom), 1) + 1
+        patch[..., 3] = cv2.dilate(patch[..., 3], np.ones((side, side), np.uint8))
     patch = cv2.GaussianBlur(cv2.resize(patch, size, interpolation=cv2.INTER_AREA), (3, 3), 0.55)
     window = np.s_[low[1] : low[1] + size[1], low[0] : low[0] + size[0]]
     clear = cv2.cvtColor(255 - patch[..., 3], cv2.COLOR_GRAY2BGR)

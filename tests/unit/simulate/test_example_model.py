@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 from gaitprivacy.simulate.example_model import ARCHITECTURE, Sample, Sampler, pose_loss, train
 from gaitprivacy.simulate.walk import simulate_walk
 from gaitprivacy.study.settings.cohort import SCENES, Cohort
-from gaitprivacy.vision.figure import draw_figure
+from gaitprivacy.vision.lifting import draw_pose
 from gaitprivacy.vision.yolo.offline import ultralytics
 
 SHIPPED = Path(__file__).parents[3] / "resources/example/pose.safetensors"
@@ -55,7 +55,7 @@ def test_the_shipped_model_finds_the_examples_walkers(model, kind):
         frame = 7 * index % len(walk.joints)
         image, truth, height = walk.background, walk.joints[frame], 0.93 * walk.heights[frame]
         if kind == "avatar":
-            draw_figure(image, truth, height)
+            draw_pose(image, truth, height)
         else:
             walk.draw(image, frame)
         if kind == "blur":
