@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gaitprivacy.vision.figure import Colour, Look
+from gaitprivacy.vision.solid import Colour, Look
 
 MAX_STATURE = 1.92  # metres; the camera's view is fitted to it
 
@@ -142,7 +142,7 @@ def draw_look(rng: np.random.Generator, individuality: float, build: Build, jack
     hair = personal((30, 38, 50), np.array([30, 42, 58]) * rng.uniform(0.4, 1.3))
     outfits = [(dye(210), dye(120), rng.uniform(15, 55, 3), rng.random()) for _ in range(2)]
     shirt, trousers, shoes, sleeves = outfits[jacket]
-    plain, bulk = Look(), 1.2 if jacket else 1
+    bulk = 1.2 if jacket else 1
     return Look(
         shirt=personal((40, 75, 80) if jacket else (80, 70, 45), shirt),
         trousers=personal((75, 70, 70) if jacket else (80, 55, 50), trousers),
@@ -150,7 +150,7 @@ def draw_look(rng: np.random.Generator, individuality: float, build: Build, jack
         skin=skin,
         hair=hair,
         long_sleeves=jacket or sleeves >= share / 2,
-        torso_width=plain.torso_width * build.girth * bulk,
-        arm_width=plain.arm_width * build.girth * bulk,
-        leg_width=plain.leg_width * build.girth,
+        trunk=build.girth * bulk,
+        arms=build.girth * bulk,
+        legs=build.girth,
     )

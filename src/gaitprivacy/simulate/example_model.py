@@ -18,6 +18,7 @@ from gaitprivacy.nn.layers import autocast
 from gaitprivacy.simulate.walk import FilmedWalk, add_sensor_noise, simulate_walk
 from gaitprivacy.study.settings.cohort import SCENES, Cohort
 from gaitprivacy.vision.lifting import draw_pose
+from gaitprivacy.vision.solid import DEEP, NEUTRAL
 from gaitprivacy.vision.yolo.offline import ultralytics
 
 HEIGHT, WIDTH = 192, 320  # of a picture, in pixels
@@ -27,8 +28,9 @@ _FIRST_SEED = 1 << 32  # of cohorts, far above any that a study is likely to use
 _LETTERBOX = 114  # the grey that YOLO pads with
 # How often a walker appears as filmed, and as each kind of anonymizer leaves them.
 _KINDS = {
-    "plain": 0.43,
-    "avatar": 0.2,
+    "plain": 0.38,
+    "avatar": 0.18,
+    "retarget": 0.07,
     "blur": 0.22,
     "face blur": 0.05,
     "pixelate": 0.05,
@@ -141,17 +143,19 @@ class Sampler:
         joints, height = walk.joints[frame], walk.heights[frame]
 
         kind = rng.choice(list(_KINDS), p=list(_KINDS.values()))
-        if kind != "avatar":
-            walk.draw_shadow(image, frame)
         if kind == "avatar":  # drawn from estimated joints, which are a little off
             joints = joints + rng.normal(0, rng.uniform(0, 0.008) * height, joints.shape)
             draw_pose(image, joints, height * rng.uniform(0.82, 1.08))
-        elif kind == "mask-out":
-            look = replace(walk.look, outline=(0, 0, 0), outline_width=rng.uniform(0, 0.03))
-            look = look.solid(float(rng.choice([0, 128, rng.uniform(0, 128)])))
-            walk.draw(image, frame, look, load_colour=look.shirt)
+        elif kind == "retarget":
+            replace(walk, look=NEUTRAL).draw(image, frame, DEEP)
         else:
-            walk.draw(image, frame)
+            mask = walk.draw(image, frame)
+        if kind == "mask-out":
+            side = 2 * round(rng.uniform(0, 0.03) * height) + 1
+            disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
+            image[cv2.dilate(mask.view(np.uint8), disc) > 0] = rng.choice(
+                [0, 128, rng.integers(128)]
+            )
         box = np.concatenate([joints.min(axis=0), joints.max(axis=0)])
         box += height * np.array([-0.05, -0.075, 0.05, 0.05])
         if kind == "blur":

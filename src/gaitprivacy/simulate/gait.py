@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from gaitprivacy.simulate.body import Build, Manner
+from gaitprivacy.vision.solid import CUBE
 
 MAX_SPEED = 1.45  # metres a second; the camera's view is fitted to it
 
@@ -17,7 +18,6 @@ Carrying = Literal["nothing", "light", "heavy"]
 
 _SIDES = np.array([-1.0, 1.0])  # left, right
 _AHEAD = np.array([0.0, 1.0, 0.0])
-_CUBE = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]) / 2
 # Nose, eyes and ears from the centre of the head, as shares of the stature.
 FACE = np.array(
     [
@@ -164,7 +164,7 @@ def _head(build: Build, chest: np.ndarray, tilt: np.ndarray) -> np.ndarray:
 
 def _load(carrying: Carrying, wrists: np.ndarray) -> np.ndarray:
     if carrying == "light":
-        return wrists[:, 1:] + (0.02, 0, -0.18) + _CUBE * (0.1, 0.28, 0.2)
+        return wrists[:, 1:] + (0.02, 0, -0.18) + CUBE * (0.1, 0.28, 0.2)
     if carrying == "heavy":
-        return wrists.mean(axis=1, keepdims=True) + (0, 0.04, 0.03) + _CUBE * (0.36, 0.28, 0.24)
+        return wrists.mean(axis=1, keepdims=True) + (0, 0.04, 0.03) + CUBE * (0.36, 0.28, 0.24)
     return np.empty((len(wrists), 0, 3))

@@ -9,15 +9,15 @@ import numpy as np
 
 from gaitprivacy.core.skeleton import HIPS
 from gaitprivacy.simulate.body import Build, Manner, draw_build, draw_look, draw_manner
-from gaitprivacy.simulate.camera import Camera, draw_room, fit_camera
+from gaitprivacy.simulate.camera import ELEVATION, Camera, draw_room, fit_camera
 from gaitprivacy.simulate.gait import MAX_SPEED, Carrying, Motion, stride_length, walk_straight
 from gaitprivacy.study.settings.cohort import SCENES, Cohort
-from gaitprivacy.vision.figure import Load, Look, draw_figure
+from gaitprivacy.vision.solid import FAINT, Look, draw_shadow, draw_solid
 
 # Each has a random stream of its own, so that none depends on what else is drawn.
 _BUILD, _MANNER, _LOOK, _WALK, _ROOM, _SENSOR = range(6)
 DOORS = 4.0  # metres between the start and the end of a walk
-_CARDBOARD = (60, 110, 150)
+_COMPLEX = np.array([1, 1j])
 _NOISE = 1.5  # grey levels
 _NOISE_SHIFTS = 1 << 16
 
@@ -86,48 +86,28 @@ class FilmedWalk:
 
         The mask holds the person and what they carry, but not their shadow.
         """
-        rng, solid = np.random.default_rng(self.noise_seed), self.look.solid()
+        rng = np.random.default_rng(self.noise_seed)
         for frame in range(len(self.joints)):
             image = self.background
-            self.draw_shadow(image, frame)
-            self.draw(image, frame)
-            mask = np.zeros(image.shape[:2], np.uint8)
-            self.draw(mask, frame, solid, load_colour=solid.shirt)
-            yield add_sensor_noise(image, rng), mask > 127
+            mask = self.draw(image, frame)
+            yield add_sensor_noise(image, rng), mask
 
-    def draw(
-        self,
-        image: np.ndarray,
-        frame: int,
-        look: Look | None = None,
-        load_colour: tuple[float, float, float] = _CARDBOARD,
-    ) -> None:
-        """Draws the walker in place."""
-        box, load = self.motion.load[frame], None
-        if len(box):
-            load = Load(self.camera.project(box), load_colour, _range(box).mean())
-        draw_figure(
-            image,
-            self.joints[frame],
-            self.heights[frame],
-            look or self.look,
-            depth=_range(self.motion.joints[frame]),
-            toes=self.camera.project(self.motion.toes[frame]),
-            load=load,
-        )
+    def draw(self, image: np.ndarray, frame: int, shadow: float = FAINT) -> np.ndarray:
+        """Draws the walker and their shadow in place, and returns their mask."""
+        motion, height = self.motion, self.heights[frame]
+        metres = np.vstack([motion.joints[frame], motion.toes[frame], motion.load[frame]])
+        draw_shadow(image, metres[:, :2] @ _COMPLEX, metres[:, 2], self._floor_pixels, shadow)
+        ranges = np.linalg.norm(metres - (0, 0, ELEVATION), axis=1)
+        depths = (ranges - ranges[0]) * height / self.build.stature
+        points, box = np.split(np.column_stack([self.camera.project(metres), depths]), [19])
+        mask = np.zeros(image.shape[:2], bool)
+        draw_solid(image, points, height, self.look, box if len(box) else None, mask)
+        return mask
 
-    def draw_shadow(self, image: np.ndarray, frame: int) -> None:
-        """Darkens the floor below the walker in place, as diffuse light from above does."""
-        centre = self.camera.project(self.motion.joints[frame, HIPS].mean(axis=0) * (1, 1, 0))
-        spread = self.heights[frame] * np.array([0.15, 0.06])
-        low = np.maximum(centre - 3 * spread, 0).astype(int)
-        high = np.maximum(centre + 3 * spread, 0).astype(int)
-        patch = image[low[1] : high[1], low[0] : high[0]]
-        across, down = (
-            np.exp(-0.5 * ((low[axis] + np.arange(size) - centre[axis]) / spread[axis]) ** 2)
-            for axis, size in enumerate(patch.shape[1::-1])
+    def _floor_pixels(self, places: np.ndarray) -> np.ndarray:
+        return (
+            self.camera.project(np.dstack([places.real, places.imag, 0 * places.real])) @ _COMPLEX
         )
-        patch[:] = patch * (1 - 0.1 * np.outer(down, across))[..., None] + 0.5
 
 
 def simulate_walk(cohort: Cohort, person: int, scene: str, heading: int) -> FilmedWalk:
@@ -171,11 +151,6 @@ def add_sensor_noise(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _stream(seed: int, *key: int) -> np.random.Generator:
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
-
-
-def _range(points: np.ndarray) -> np.ndarray:
-    """Metres from the camera along the floor, which orders upright parts whatever their height."""
-    return np.hypot(points[..., 0], points[..., 1])
 
 
 @lru_cache(maxsize=4)

@@ -1,10 +1,14 @@
+from dataclasses import replace
+
+import cv2
 import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from gaitprivacy.core.skeleton import ANKLES, EDGES, HIPS
+from gaitprivacy.core.skeleton import ANKLES, EDGES, HIPS, SHOULDERS
 from gaitprivacy.simulate.walk import simulate_walk
 from gaitprivacy.study.settings.cohort import SCENES, Cohort
+from gaitprivacy.study.settings.detectors import BackgroundSubtraction
 
 
 def images(walk):
@@ -102,6 +106,26 @@ def test_the_mask_holds_the_joints_and_matches_background_subtraction(scene):
         assert 75 < mask.any(axis=1).sum() < 135
         changed = np.abs(image.astype(int) - walk.background).max(axis=2) > 35
         assert (changed & mask).sum() / (changed | mask).sum() > 0.85
+
+
+def test_a_jacket_and_a_load_add_to_the_mask_and_the_shadow_does_not():
+    walk = simulate_walk(Cohort(frames=1), 0, "ob-02", 90)
+    [(_, loaded)] = walk.frames()
+    bare = replace(walk, motion=replace(walk.motion, load=walk.motion.load[:, :0]))
+    mask = bare.draw(image := walk.background, 0)
+    [(_, clothed)] = replace(bare, look=simulate_walk(Cohort(), 0, "cl-01", 90).look).frames()
+    assert min(loaded.sum(), clothed.sum()) > 1.05 * mask.sum()
+    around = cv2.dilate(mask.view(np.uint8), None, iterations=2) == 0
+    darker = (walk.background.astype(int) - image).max(axis=2)[around]
+    assert 8 < darker.max() < BackgroundSubtraction(method="background").threshold
+
+
+def test_people_are_drawn_in_their_own_colours():
+    for person in range(5):
+        walk = simulate_walk(Cohort(frames=1), person, "nm-01", 180)
+        [(image, _)] = walk.frames()
+        x, y = np.rint(walk.joints[0, SHOULDERS + HIPS].mean(axis=0)).astype(int)
+        assert np.ptp(image[y, x] / walk.look.shirt) < 0.15
 
 
 def test_720p_shows_the_same_walk():
