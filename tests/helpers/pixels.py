@@ -1,12 +1,11 @@
 """Tiny videos of one and the same walk, in which only the pixels tell people apart."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
+from gaitprivacy.core.skeleton import ANKLES, KNEES
 from gaitprivacy.data.formats.poses import Poses
-from gaitprivacy.vision.figure import NEUTRAL, draw_figure
+from gaitprivacy.vision.flat import Widths, draw_flat
 from gaitprivacy.vision.regions import window
 from helpers.builders import person, poses_of
 
@@ -33,9 +32,9 @@ def film(kind: str, who: int, take: int) -> tuple[np.ndarray, Poses]:
     """
     random = np.random.default_rng([who, take, 7])
     rows = person(range(FRAMES), random.uniform(20, 30), random.uniform(9, 10), 60, 82)
-    look = NEUTRAL
+    shirt, trousers = (205, 190, 175), (110, 85, 70)
     if "tinted" in kind:
-        look = replace(NEUTRAL, shirt=colour(who), trousers=colour(who, 1))
+        shirt, trousers = colour(who), colour(who, 1)
     scene, images = room(who if "rooms" in kind else None), []
     if "halls" in kind:
         scene = room(who + 100 * (take == 2))
@@ -44,7 +43,11 @@ def film(kind: str, who: int, take: int) -> tuple[np.ndarray, Poses]:
         if kind in ("patch", "box"):
             image[window(np.add(box, [0, -who, 0, 0]), 3, image.shape)] = 40
         if kind != "box":
-            draw_figure(image, joints[:, :2], 60, look)
+            points = joints[:, :2].copy()
+            draw_flat(image, points, 60, colour=(30, 30, 30))  # an outline
+            draw_flat(image, points, 60, Widths(), colour=trousers)
+            points[KNEES + ANKLES] = np.nan
+            draw_flat(image, points, 60, Widths(), colour=shirt)
         images.append(image)
     return np.array(images), poses_of([] if kind == "box" else rows, frames=FRAMES, size=SIZE)
 

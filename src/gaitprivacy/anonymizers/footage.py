@@ -19,7 +19,7 @@ from gaitprivacy.study.settings.anonymizers import Anonymizer
 from gaitprivacy.vision.chunks import Chunk, chunks
 from gaitprivacy.vision.cover import GREY, Region, cover, covered
 from gaitprivacy.vision.erasing import Eraser
-from gaitprivacy.vision.figure import NEUTRAL, draw_figure
+from gaitprivacy.vision.flat import draw_flat
 from gaitprivacy.vision.people import Person, Sightings
 from gaitprivacy.vision.scan import searched
 from gaitprivacy.vision.stand_ins import posed_people
@@ -28,7 +28,7 @@ from gaitprivacy.vision.views import Looker
 Paint = Callable[[np.ndarray, list[Person]], tuple[np.ndarray, np.ndarray]]
 MIN_PAINTED = 0.2  # of the region around a person; with less, the method missed them
 HEADS_IN_A_BODY = 6
-STAND_IN = NEUTRAL.solid(GREY)
+STAND_IN = (GREY,) * 3
 NOBODY = "the detectors found nobody in the whole video"
 REASONS = {
     "guessed": "someone was lost from sight, and was covered where they were heading",
@@ -113,7 +113,7 @@ class Footage:
                     empty = erase(frame, image)
                     for person in posed[frame]:
                         if person.joints is not None and _share(person, replaced) < MIN_PAINTED:
-                            draw_figure(empty, person.joints[:, :2], person.height, STAND_IN)
+                            draw_flat(empty, person.joints[:, :2], person.height, colour=STAND_IN)
                     result = cv2.copyTo(empty, left.view(np.uint8), result.copy())
             yield result
 

@@ -15,8 +15,7 @@ from gaitprivacy.data.silhouettes import SIZE, Aligned, Silhouettes
 from gaitprivacy.study.settings.anonymizers import SilhouetteAnonymizer
 from gaitprivacy.study.settings.base import invoke
 from gaitprivacy.vision.chunks import Chunk
-from gaitprivacy.vision.cover import SOLID
-from gaitprivacy.vision.figure import draw_figure
+from gaitprivacy.vision.flat import draw_flat
 from gaitprivacy.vision.people import Person
 from gaitprivacy.vision.regions import window
 from gaitprivacy.vision.stand_ins import people_tracks, stiff_pose
@@ -78,7 +77,7 @@ def _stand_in(person: Person) -> Aligned:
         [-0.6, -0.6, 0.6, 0.6]
     )
     picture, scale = np.zeros((SIZE, SIZE), np.uint8), SIZE / (1.2 * side)
-    draw_figure(picture, (stiff_pose(person)[:, :2] - box[:2]) * scale, side * scale, SOLID)
+    draw_flat(picture, (stiff_pose(person)[:, :2] - box[:2]) * scale, side * scale)
     return Aligned(picture, box)
 
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from gaitprivacy.data.formats.masks import Mask
-from gaitprivacy.vision.figure import NEUTRAL, draw_figure
+from gaitprivacy.vision.flat import draw_flat
 from gaitprivacy.vision.heads import has_head, head_disc, tilt
 from gaitprivacy.vision.people import Person
 from gaitprivacy.vision.regions import bounds, paint_box, window
@@ -21,7 +21,6 @@ BOX_MARGIN = 0.08
 TILTED_HEAD = 0.8  # times wider; a pose model places the head of someone tilted less well
 
 GREY = 128  # for people whom a generator found and did not replace
-SOLID = NEUTRAL.solid()
 
 
 class Cover(NamedTuple):
@@ -52,7 +51,7 @@ def cover(person: Person, region: Region, shape: tuple[int, ...]) -> Cover:
     around.pixels[top:bottom, left:right] = person.mask.pixels()
     # Masks often lose a hand or a foot that the pose still has.
     joints = person.joints[:, :2] - [columns.start, rows.start]
-    draw_figure(around.pixels, joints, person.height, SOLID)
+    draw_flat(around.pixels, joints, person.height)
     distance = cv2.distanceTransform((around.pixels == 0).view(np.uint8), cv2.DIST_L2, 3)
     return Cover(around.window, (distance <= max(OUTLINE_MARGIN * person.height, 2)).view(np.uint8))
 

@@ -8,8 +8,7 @@ import numpy as np
 from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.data.tracking import overlap
 from gaitprivacy.vision.background import difference
-from gaitprivacy.vision.cover import SOLID
-from gaitprivacy.vision.figure import draw_figure
+from gaitprivacy.vision.flat import draw_flat
 from gaitprivacy.vision.people import Person
 from gaitprivacy.vision.reel import Reel
 from gaitprivacy.vision.regions import paint_box
@@ -37,7 +36,7 @@ class Template:
         elif person.joints is not None:
             pixel = self._pixel(person.box)
             joints = (person.joints[:, :2] - person.box[:2]) / pixel
-            draw_figure(own, joints, person.height / pixel.mean(), SOLID)
+            draw_flat(own, joints, person.height / pixel.mean())
         self.body = own > 127 if own.mean() > 25 else np.ones(own.shape, bool)
 
     def is_same(self, frame: int, box: np.ndarray, in_front: np.ndarray) -> bool | None:

@@ -10,7 +10,7 @@ NOWHERE = np.full((FRAMES, 4), np.nan)
 
 
 def shirt(cutout):
-    """Its brighter part, since one arm is shaded."""
+    """Its brighter part, since the outline is dark."""
     return np.quantile(cutout.image[35:60][cutout.body[35:60]], 0.8, axis=0)
 
 

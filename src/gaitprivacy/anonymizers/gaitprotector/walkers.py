@@ -10,7 +10,7 @@ from gaitprivacy.core.skeleton import HIPS, SHOULDERS
 from gaitprivacy.data.silhouettes import Silhouettes, align
 from gaitprivacy.simulate.body import Build, Manner, draw_build, draw_manner
 from gaitprivacy.simulate.gait import Carrying, walk_straight
-from gaitprivacy.vision.figure import Load, Look, draw_figure
+from gaitprivacy.vision.flat import Widths, draw_flat
 
 TARGET_FPS = 25
 _LOADS: tuple[Carrying, ...] = ("nothing",) * 5 + ("light", "heavy")
@@ -20,22 +20,16 @@ _LOADS: tuple[Carrying, ...] = ("nothing",) * 5 + ("light", "heavy")
 class Walker:
     build: Build
     manner: Manner
-    look: Look
+    widths: Widths
     carrying: Carrying = "nothing"
     bulges: int = 0  # backpacks, coats, hair
 
     @classmethod
     def draw(cls, random: Generator, individuality: float = 1) -> "Walker":
-        build, plain = draw_build(random, individuality), Look().solid()
+        build, plain = draw_build(random, individuality), Widths()
         head, torso, arm, leg = build.girth * np.exp(individuality * random.normal(0.1, 0.08, 4))
-        look = replace(
-            plain,
-            head_width=plain.head_width * head,
-            torso_width=plain.torso_width * torso,
-            arm_width=plain.arm_width * arm,
-            leg_width=plain.leg_width * leg,
-        )
-        return cls(build, draw_manner(random, random, individuality), look)
+        widths = Widths(plain.head * head, plain.torso * torso, plain.arm * arm, plain.leg * leg)
+        return cls(build, draw_manner(random, random, individuality), widths)
 
     def film(
         self, times: np.ndarray, heading: float, tilt: float, random: Generator, height: int = 96
@@ -59,8 +53,7 @@ class Walker:
         ]
         images = np.zeros((len(times), *[int(1.3 * height)] * 2), np.uint8)
         for frame, image in enumerate(images):
-            box = Load(load[frame], self.look.shirt, 0) if load.size else None
-            draw_figure(image, joints[frame], height, self.look, toes=toes[frame], load=box)
+            draw_flat(image, joints[frame], height, self.widths, toes[frame], load[frame])
             for joint, corners in bulges:
                 rim = cv2.convexHull((joints[frame, joint] + corners).astype(np.int32))
                 cv2.fillConvexPoly(image, rim, (255,))

@@ -20,7 +20,7 @@ from gaitprivacy.data.video.reader import VideoInfo
 from gaitprivacy.nn.matching import unit_length
 from gaitprivacy.simulate.camera import fit_camera
 from gaitprivacy.simulate.gait import FACE, Motion
-from gaitprivacy.vision.figure import Look, draw_figure
+from gaitprivacy.vision.flat import Widths, draw_flat
 
 FPS = 30
 HEADING = 126  # degrees; from half in front, both a swaying trunk and a lifted knee show
@@ -88,10 +88,10 @@ def _convert(path: Path, folder: Path, clip: Path) -> None:
 
     pictures = folder / "silhouettes" / clip
     pictures.mkdir(parents=True, exist_ok=True)
-    count, solid, boxes = len(skeletons), Look().solid(), []
+    count, boxes = len(skeletons), []
     for frame in range(count):
         image = np.zeros(PICTURE[::-1], np.uint8)
-        draw_figure(image, joints[frame], heights[frame], solid, toes=toes[frame])
+        draw_flat(image, joints[frame], heights[frame], Widths(), toes[frame])
         image = cv2.threshold(image, 127, 255, cv2.THRESH_BINARY)[1]
         left, top, width, height = cv2.boundingRect(image)
         boxes.append((left, top, left + width, top + height))
