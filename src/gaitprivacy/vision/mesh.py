@@ -84,26 +84,32 @@ def mesh(corners: int, helmet: bool, vest: bool) -> Mesh:
 
 def _trunk(vest: bool) -> _Tube:
     pelvis, chest = _ANCHORS[HIPS].mean(0), _ANCHORS[SHOULDERS].mean(0)
-    cloth, tape = (VEST, TAPE) if vest else (SHIRT, SHIRT)
-    rows = [  # how far up, how far ahead, half the width and the depth, and the stuff
-        (-0.22, -0.004, 0.03, 0.02, TROUSERS),
-        (-0.14, -0.008, 0.085, 0.056, TROUSERS),
-        (0.0, -0.008, 0.104, 0.069, TROUSERS),
-        (0.14, -0.002, 0.097, 0.063, BELT),
-        (0.19, 0.0, 0.099, 0.066, cloth),
+    # The stuffs of a vest's rows, from its front to its back. The shirt shows at the neck and the
+    # arms: detectors miss a figure whose trunk is one bright drum.
+    patterns = ["vvvvvvvvvvvv", "tttttttttttt", "vvtvvvvvvtvv", "vvtvvssvvtvv", "svtvssssvtvv"]
+    stuffs = {"v": VEST, "t": TAPE, "s": SHIRT}
+    hem, tape, braces, arms, straps = (
+        [stuffs[own] for own in pattern] if vest else [SHIRT] for pattern in patterns
+    )
+    rows = [  # how far up, how far ahead, half the width and the depth, and the stuffs
+        (-0.22, -0.004, 0.03, 0.02, [TROUSERS]),
+        (-0.14, -0.008, 0.085, 0.056, [TROUSERS]),
+        (0.0, -0.008, 0.104, 0.069, [TROUSERS]),
+        (0.14, -0.002, 0.097, 0.063, [BELT]),
+        (0.19, 0.0, 0.099, 0.066, hem),
         (0.33, 0.003, 0.094, 0.064, tape),
-        (0.42, 0.004, 0.095, 0.065, cloth),
-        (0.56, 0.005, 0.099, 0.069, tape),
-        (0.65, 0.006, 0.103, 0.072, cloth),
-        (0.82, 0.003, 0.108, 0.069, cloth),
-        (0.97, -0.003, 0.113, 0.055, cloth),
-        (1.06, -0.006, 0.098, 0.046, SHIRT),
-        (1.16, -0.005, 0.036, 0.034, SKIN),
-        (1.17, -0.003, 0.03, 0.031, SKIN),
+        (0.42, 0.004, 0.095, 0.065, braces),
+        (0.56, 0.005, 0.099, 0.069, braces),
+        (0.65, 0.006, 0.103, 0.072, arms),
+        (0.82, 0.003, 0.108, 0.069, straps),
+        (0.97, -0.003, 0.113, 0.055, [*straps[:-1], SHIRT]),
+        (1.06, -0.006, 0.098, 0.046, [SHIRT]),
+        (1.16, -0.005, 0.036, 0.034, [SKIN]),
+        (1.17, -0.003, 0.03, 0.031, [SKIN]),
     ]
     rings = [
-        _Ring(pelvis + up * (chest - pelvis) + out * _ANCHORS[AHEAD], wide, deep, (stuff,))
-        for up, out, wide, deep, stuff in rows
+        _Ring(pelvis + up * (chest - pelvis) + out * _ANCHORS[AHEAD], wide, deep, tuple(own))
+        for up, out, wide, deep, own in rows
     ]
     # The neck goes to the head, wherever that is.
     rings.append(_Ring(0.2 * chest + 0.8 * _ANCHORS[EARS].mean(0), 0.028, 0.03, (SKIN,)))

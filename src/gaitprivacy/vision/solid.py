@@ -18,7 +18,7 @@ from gaitprivacy.vision.mesh import BONES, CROWN, mesh
 Colour = tuple[float, float, float]  # blue, green and red, from 0 to 255
 
 BELT, CARDBOARD = (30, 30, 34), (90, 145, 190)
-HELMET, VEST, TAPE = (20, 205, 250), (30, 240, 215), (225, 225, 225)
+HELMET, VEST, TAPE = (238, 240, 240), (25, 100, 245), (175, 175, 175)
 LIGHT = np.array([-0.447, -0.695, -0.546])  # towards it: from above, and the camera's left
 AMBIENT = 0.42
 FAR_SIDE = 0.25  # how much darker the limbs behind the body are, which tells left from right
@@ -50,6 +50,7 @@ class Look:
     arms: float = 1
     legs: float = 1
     outline: float = 0  # the width of a black one, as a share of the height
+    creases: float = 0  # by what share the facets differ in brightness
     helmet: bool = False
     vest: bool = False
 
@@ -205,6 +206,8 @@ def _body(points: np.ndarray, height: float, look: Look) -> tuple[np.ndarray, ..
     insides = ((centres[:, starts] + centres[:, starts + 1]) / 2).repeat(count, 1)
     shade = 1 - FAR_SIDE * np.maximum(shape.sides * right[2], 0)
     colours = look.palette[shape.stuffs] * shade[:, None, None]
+    if look.creases:
+        colours *= 1 + look.creases * np.random.default_rng(0).normal(size=(len(starts), count, 1))
     return rings.reshape(3, -1).take(shape.facets, 1), insides, colours.reshape(-1, 3)
 
 

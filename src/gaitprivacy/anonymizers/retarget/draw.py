@@ -12,7 +12,7 @@ from gaitprivacy.anonymizers.retarget.description import Description, Light, Thi
 from gaitprivacy.anonymizers.retarget.motion import Body, Motion
 from gaitprivacy.core.skeleton import HIPS, WRISTS
 from gaitprivacy.vision.floor import NEAREST, STATURE, Floor
-from gaitprivacy.vision.solid import CUBE, DEEP, Look, axes_of, draw_shadow, draw_solid
+from gaitprivacy.vision.solid import CUBE, DEEP, NEUTRAL, Look, axes_of, draw_shadow, draw_solid
 
 BLOCK = 64  # frames whose movement is worked out at once
 # One box stands for whatever is carried: right, ahead and up from the wrists, in body heights.
@@ -86,7 +86,14 @@ def _draw_figure(image: np.ndarray, visit: Visit, body: Body, floor: Floor) -> N
         points = np.c_[pixels.real, pixels.imag, scale * (ranges - ranges.mean())]
         height = scale * STATURE
         load = points[WRISTS].mean(0) + height * LOAD @ axes_of(points) if body.carries else None
-        draw_solid(image, points, height, Look(helmet=visit.helmet, vest=visit.vest), load)
+        draw_solid(image, points, height, _look(visit), load)
+
+
+def _look(visit: Visit) -> Look:
+    if not (visit.helmet or visit.vest):
+        return NEUTRAL
+    # Detectors find someone in gear more often if their clothes are bulky and creased.
+    return Look(trunk=1.09, arms=1.18, legs=1.18, creases=0.1, helmet=visit.helmet, vest=visit.vest)
 
 
 def _draw_thing(image: np.ndarray, thing: Thing, time: float) -> None:
