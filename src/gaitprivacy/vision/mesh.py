@@ -84,11 +84,11 @@ def mesh(corners: int, helmet: bool, vest: bool) -> Mesh:
 
 def _trunk(vest: bool) -> _Tube:
     pelvis, chest = _ANCHORS[HIPS].mean(0), _ANCHORS[SHOULDERS].mean(0)
-    # The stuffs of a vest's rows, from its front to its back. The shirt shows at the neck and the
+    # A vest's rows, from its front to its back. It is open, and shows the shirt at the neck and the
     # arms: detectors miss a figure whose trunk is one bright drum.
-    patterns = ["vvvvvvvvvvvv", "tttttttttttt", "vvtvvvvvvtvv", "vvtvvssvvtvv", "svtvssssvtvv"]
+    patterns = ["svvvvvvvvvvv", "svtvvvvvvtvv", "svtvvssvvtvv", "svtvssssvtvv", "sstvssssvtvs"]
     stuffs = {"v": VEST, "t": TAPE, "s": SHIRT}
-    hem, tape, braces, arms, straps = (
+    hem, braces, arms, straps, neck = (
         [stuffs[own] for own in pattern] if vest else [SHIRT] for pattern in patterns
     )
     rows = [  # how far up, how far ahead, half the width and the depth, and the stuffs
@@ -97,12 +97,12 @@ def _trunk(vest: bool) -> _Tube:
         (0.0, -0.008, 0.104, 0.069, [TROUSERS]),
         (0.14, -0.002, 0.097, 0.063, [BELT]),
         (0.19, 0.0, 0.099, 0.066, hem),
-        (0.33, 0.003, 0.094, 0.064, tape),
+        (0.33, 0.003, 0.094, 0.064, hem),
         (0.42, 0.004, 0.095, 0.065, braces),
         (0.56, 0.005, 0.099, 0.069, braces),
         (0.65, 0.006, 0.103, 0.072, arms),
         (0.82, 0.003, 0.108, 0.069, straps),
-        (0.97, -0.003, 0.113, 0.055, [*straps[:-1], SHIRT]),
+        (0.97, -0.003, 0.113, 0.055, neck),
         (1.06, -0.006, 0.098, 0.046, [SHIRT]),
         (1.16, -0.005, 0.036, 0.034, [SKIN]),
         (1.17, -0.003, 0.03, 0.031, [SKIN]),
@@ -129,9 +129,9 @@ def _head(helmet: bool) -> list[_Tube]:
         ring(0.008, 0.004, 0.046, 0.056, EYES, HAIR),
         ring(0.016, 0.004, 0.047, 0.057, SKIN, HAIR),
     ]
-    if helmet:
-        top = [(0.028, 0.047, 0.057), (0.029, 0.06, 0.076), (0.036, 0.055, 0.066)]
-        top += [(0.06, 0.049, 0.058), (0.079, 0.031, 0.037), (0.087, 0.0, 0.0)]
+    if helmet:  # with a peak
+        head += [ring(0.034, 0.003, 0.047, 0.057, HELMET), ring(0.035, 0.012, 0.051, 0.069, HELMET)]
+        top = [(0.041, 0.049, 0.059), (0.06, 0.042, 0.051), (0.074, 0.025, 0.031), (0.079, 0, 0)]
     else:
         top = [(0.036, 0.048, 0.058), (0.056, 0.04, 0.049), (0.069, 0.023, 0.029), (0.073, 0, 0)]
     head += [ring(up, 0.003, a, b, HELMET if helmet else HAIR) for up, a, b in top]

@@ -184,6 +184,8 @@ def _lit(
 def _body(points: np.ndarray, height: float, look: Look) -> tuple[np.ndarray, ...]:
     """Of F facets: corners [3, 4, F], a point inside the body [3, F], and colours [F, 3]."""
     count = 8 if height < 150 else 14 if height < 250 else 24
+    if look.vest or look.creases:  # a pattern must not change as the figure comes nearer
+        count = 24
     shape = mesh(count, look.helmet, look.vest)
     right, ahead, up = axes_of(points)
     head = points[EARS].sum(0) / 2

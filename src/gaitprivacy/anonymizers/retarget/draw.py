@@ -1,6 +1,7 @@
 """Draws a shot from its description and its empty scene. It is given nothing else."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import compress
 
 import cv2
@@ -17,6 +18,10 @@ from gaitprivacy.vision.solid import CUBE, DEEP, NEUTRAL, Look, axes_of, draw_sh
 BLOCK = 64  # frames whose movement is worked out at once
 # One box stands for whatever is carried: right, ahead and up from the wrists, in body heights.
 LOAD = CUBE * (0.19, 0.14, 0.12) + (0, 0.02, 0.03)
+# Gear hides what detectors know a person by. Bare arms, boots and bulky, creased clothes make up.
+WORKER = Look(
+    shoes=(70, 110, 150), long_sleeves=False, trunk=1.09, arms=1.18, legs=1.18, creases=0.1
+)
 THING, RIM = (150, 150, 150), (0, 170, 255)
 
 
@@ -90,10 +95,8 @@ def _draw_figure(image: np.ndarray, visit: Visit, body: Body, floor: Floor) -> N
 
 
 def _look(visit: Visit) -> Look:
-    if not (visit.helmet or visit.vest):
-        return NEUTRAL
-    # Detectors find someone in gear more often if their clothes are bulky and creased.
-    return Look(trunk=1.09, arms=1.18, legs=1.18, creases=0.1, helmet=visit.helmet, vest=visit.vest)
+    in_gear = visit.helmet or visit.vest
+    return replace(WORKER, helmet=visit.helmet, vest=visit.vest) if in_gear else NEUTRAL
 
 
 def _draw_thing(image: np.ndarray, thing: Thing, time: float) -> None:
