@@ -20,7 +20,7 @@ def gear_of(image: np.ndarray, joints: np.ndarray) -> tuple[bool, bool] | None:
     hue, colour, light = _patch(image, head + 0.18 * up, 0.06 * up, 1.5)
     # Skin and hair are orange too, but duller. A white helmet is brighter than grey hair.
     helmet = ((colour > 150) & (light > 140)) | ((colour < 45) & (light > 215))
-    hue, colour, light = _patch(image, pelvis + 0.6 * up, 0.3 * up, 0.5)
+    hue, colour, light = _patch(image, pelvis + 0.6 * up, 0.3 * up, 0.8)  # a vest may be open
     is_orange = (hue >= 3) & (hue < 22) & (colour > 160) & (light > 170)
     vest = is_orange | ((hue >= 22) & (hue <= 50) & (colour > 100) & (light > 140))
     return bool(helmet.mean() > WORN), bool(vest.mean() > WORN)
