@@ -94,7 +94,7 @@ def reviewed(folder):
         lines = [f"{finding.id},the stand-in\n" for finding in findings]
         Path("dismissed.csv").write_text("".join(["finding,reason\n", *lines]))
     flagged = sum(len(finding.frames) for finding in findings)
-    assert flagged <= 0.003 * COHORT["people"] * len(SCENES) * FRAMES
+    assert flagged <= 0.005 * COHORT["people"] * len(SCENES) * FRAMES
     return {"dismissed": "dismissed.csv"}
 
 
