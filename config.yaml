@@ -5,11 +5,11 @@
 about:
   title: Example audit
 
-# The industrial study's six scenes and its camera, with two of its eleven headings.
+# The industrial study's six scenes and its camera, with one of its eleven headings.
 # Everyone walks 4 m from door to door.
 simulate:
   people: 12
-  headings: [54, 108]
+  headings: [108]
   fps: 15
 
 # A small model that has seen only simulated walkers. It is refused on other recordings.

@@ -139,7 +139,8 @@ def draw_look(rng: np.random.Generator, individuality: float, build: Build, jack
         return np.array(colorsys.hsv_to_rgb(rng.random(), 1 - low / high, high))
 
     skin = personal((95, 130, 180), np.array([105, 145, 205]) * rng.uniform(0.55, 1.05))
-    hair = personal((30, 38, 50), np.array([30, 42, 58]) * rng.uniform(0.4, 1.3))
+    # Never the dark hair of retarget's figure, whose head would then be some walker's very head.
+    hair = personal((30, 65, 115), np.array([30, 65, 115]) * rng.uniform(0.85, 1.25))
     outfits = [(dye(210), dye(120), rng.uniform(15, 55, 3), rng.random()) for _ in range(2)]
     shirt, trousers, shoes, sleeves = outfits[jacket]
     bulk = 1.2 if jacket else 1
