@@ -59,7 +59,7 @@ def test_a_garbage_joint_costs_only_its_own_limb(garbage):
 
 
 @pytest.mark.filterwarnings("error")
-def test_any_joints_can_be_mask():
+def test_any_joints_can_be_drawn():
     rng = np.random.default_rng(0)
     for _ in range(100):
         joints = rng.normal(60, 10 ** rng.uniform(-3, 5), (17, 2)).astype(np.float32)
