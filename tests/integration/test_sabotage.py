@@ -22,6 +22,7 @@ from gaitprivacy.stages.runner import run_job
 from gaitprivacy.study.load import load_study
 from gaitprivacy.study.plan.plan import Plan
 from gaitprivacy.study.settings.cohort import Cohort
+from gaitprivacy.vision.solid import NEUTRAL
 from gaitprivacy.vision.yolo.detector import PoseDetector
 from helpers.builders import encode, save_study
 from helpers.workflow import TINY_NETWORK, table
@@ -64,7 +65,7 @@ def folder(tmp_path_factory):
         run(["simulate"])
         for scene in SCENES:
             walk = simulate_walk(Cohort(**COHORT, individuality=0), COHORT["people"], scene, 90)
-            images = (image for image, _ in walk.frames())
+            images = (image for image, _ in replace(walk, look=NEUTRAL).frames())
             write_video(Path(f"{scene}.mp4"), images, np.arange(FRAMES) / FPS)
         shutil.copytree(
             "results/recordings",
@@ -94,7 +95,7 @@ def reviewed(folder):
         lines = [f"{finding.id},the stand-in\n" for finding in findings]
         Path("dismissed.csv").write_text("".join(["finding,reason\n", *lines]))
     flagged = sum(len(finding.frames) for finding in findings)
-    assert flagged <= 0.005 * COHORT["people"] * len(SCENES) * FRAMES
+    assert flagged <= 0.003 * COHORT["people"] * len(SCENES) * FRAMES
     return {"dismissed": "dismissed.csv"}
 
 

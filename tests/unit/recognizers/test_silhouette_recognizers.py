@@ -157,9 +157,10 @@ def test_a_walk_on_the_spot_is_never_mirrored():
 
 
 def test_gei_recognizes_people_whom_it_has_not_seen():
-    walks = [simulated(person, scene) for scene in ("nm-01", "nm-02") for person in range(3, 9)]
-    embeddings = trained(GEI(), walks)
-    assert (distances(embeddings[6:], embeddings[:6]).argmin(1) == np.arange(6)).sum() >= 5
+    walks = [simulated(person, scene) for scene in ("nm-01", "nm-02") for person in range(3, 19)]
+    probes, gallery = np.split(trained(GEI(), walks), 2)[::-1]
+    hits = (distances(probes, gallery).argmin(1) == np.arange(16)).sum()
+    assert hits >= 8  # guessing gives one
 
 
 def test_the_cadence_of_silhouettes_follows_the_frame_rate():
