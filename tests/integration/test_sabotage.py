@@ -34,7 +34,8 @@ COHORT = {"people": 24, "scenes": SCENES, "headings": [90], "frames": FRAMES, "f
 FEW = COHORT | {"people": 4}
 STUDY = {
     "simulate": COHORT,
-    "pose": {"weights": "example", "imgsz": 320},
+    # Without windows, which follow the original, equal clips give equal poses.
+    "pose": {"weights": "example", "imgsz": 320, "window": False},
     "segmentation": {"method": "background"},
     "recognizers": {"linear": {"model": "linear"}},
     "splits": {"cv": {"folds": 2, "gallery": SCENES[:1], "probe": SCENES[1:]}},
