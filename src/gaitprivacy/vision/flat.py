@@ -18,9 +18,8 @@ from gaitprivacy.core.skeleton import (
     RIGHT_LEG,
     SHOULDERS,
 )
+from gaitprivacy.vision.solid import REACH, SHIFT
 
-_SHIFT = 4  # OpenCV takes sub-pixel positions as integers with this many fractional bits
-_REACH = 20_000  # pixels; beyond this, OpenCV's fixed-point arithmetic may overflow
 _HALF_CIRCLE = np.exp(1j * np.linspace(-np.pi / 2, np.pi / 2, 7))
 
 # A segment with round ends: start, end, width at the start, width at the end.
@@ -62,7 +61,7 @@ def draw_flat(
     if np.shape(joints) != (17, 2):
         raise ValueError(f"expected joints of shape (17, 2), got {np.shape(joints)}")
     height = float(height)
-    if not 0 < height < _REACH:
+    if not 0 < height < REACH:
         return
     points = _points(joints)
     head = _mean([points[3], points[4]], otherwise=_mean([points[j] for j in HEAD]))
@@ -83,12 +82,12 @@ def draw_flat(
         hulls.append(_fixed(np.array([point for point in _points(load) if isfinite(point)])))
     rims += [cv2.convexHull(hull.reshape(-1, 2)) for hull in hulls if hull.size]
     for rim in rims:
-        cv2.fillConvexPoly(image, rim, colour, cv2.LINE_AA, _SHIFT)
+        cv2.fillConvexPoly(image, rim, colour, cv2.LINE_AA, SHIFT)
 
 
 def _points(pixels: np.ndarray) -> list[complex]:
     return [
-        complex(x, y) if abs(x) < _REACH and abs(y) < _REACH else complex("nan")
+        complex(x, y) if abs(x) < REACH and abs(y) < REACH else complex("nan")
         for x, y in np.asarray(pixels).tolist()
     ]
 
@@ -147,4 +146,4 @@ def _rims(strokes: list[_Stroke], height: float, margin: float) -> np.ndarray:
 
 def _fixed(points: np.ndarray) -> np.ndarray:
     """Complex points as OpenCV's fixed-point integers, with x and y alternating."""
-    return np.rint(points.view(np.float64) * (1 << _SHIFT)).astype(np.int32)
+    return np.rint(points.view(np.float64) * (1 << SHIFT)).astype(np.int32)
