@@ -11,6 +11,7 @@ dependencies:
       - annotated-doc==0.0.7
       - annotated-types==0.9.0
       - anyio==4.17.0
+      - apsw==3.55.0.0
       - av==19.2.0
       - certifi==2026.10.19.post1
       - charset-normalizer==3.5.3
@@ -32,6 +33,7 @@ dependencies:
       - jinja2==3.1.6
       - kernels==0.19.4
       - kiwisolver==1.5.1
+      - lz4==4.4.5
       - markdown-it-py==4.4.0
       - markupsafe==3.0.4
       - matplotlib==3.11.2
@@ -60,8 +62,11 @@ dependencies:
       - python-dateutil==4.0.0
       - pyyaml==6.0.5
       - regex==2027.1.8
+      - reportlab==5.2.1
       - requests==2.34.2
       - rich==15.0.0
+      - rosbags==0.11.11
+      - ruamel-yaml==0.19.1
       - safetensors==0.8.0
       - scipy==1.18.1
       - seaborn==0.13.2
