@@ -111,7 +111,10 @@ def pose_tiles(clip: Clip, name: str, source: str) -> dict[int, np.ndarray]:
     old = dict(zip(before.frame[before.walker].tolist(), before.joints[before.walker], strict=True))
     tiles = {}
     for frame, joints in _some(after.frame[after.walker], after.joints[after.walker]):
-        low, high = joints[:, :2].min(0), joints[:, :2].max(0)
+        known = joints[np.isfinite(joints[:, :2]).all(1), :2]
+        if not len(known):
+            continue
+        low, high = known.min(0), known.max(0)
         scale = 0.75 * SIDE / max(*(high - low), 1)
         new, dots = (
             (points[:, :2] - (low + high) / 2) * scale + SIDE / 2

@@ -5,6 +5,7 @@ The joints stay where they are. Complex numbers are pixels, x + iy.
 
 import numpy as np
 
+from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.skeleton import (
     ANKLES,
     EARS,
@@ -49,8 +50,6 @@ def draw_pose(
 ) -> None:
     """Draws the figure and its shadow in place. The other arguments are those of `lifted`."""
     points = lifted(joints, height, depth, toes)
-    if points is None:
-        return
     # The floor is taken to be at the lowest point.
     x, y, z = points.T * (metres := STATURE / height)
     floor = (y + SLANT * z).max()
@@ -67,8 +66,8 @@ def lifted(
     height: float,
     depth: np.ndarray | None = None,
     toes: np.ndarray | None = None,
-) -> np.ndarray | None:
-    """[19, 3] the solid figure's points; None if no joint is known, or the height is not.
+) -> np.ndarray:
+    """[19, 3] the solid figure's points.
 
     Args:
         joints: [17, 2] in pixels. One that is not finite is placed as in standing.
@@ -79,8 +78,11 @@ def lifted(
     if np.shape(joints) != (17, 2):
         raise ValueError(f"expected joints of shape (17, 2), got {np.shape(joints)}")
     known = (abs(joints) < REACH).all(1)
-    if not (1 < height < REACH and known.any()):
-        return None
+    # A figure that is left out would be lost to the attacks, and pass for privacy.
+    if not 0 < height < REACH:
+        raise AuditError(f"A figure cannot be drawn with a height of {height:g} pixels.")
+    if not known.any():
+        raise AuditError("A figure cannot be drawn, as none of its joints is near the picture.")
     flat = _completed(np.where(known[:, None], joints, 0) @ np.array([1, 1j]) / height, known)
 
     # The trunk turns as far as it is foreshortened, and the face tells which way.

@@ -76,11 +76,13 @@ def draw_solid(
     """Draws in place, on a BGR image.
 
     Args:
-        points: [19, 3]. Nothing is drawn unless all are finite.
+        points: [19, 3]. A figure that reaches far beyond any picture is not drawn.
         height: The body's in pixels, which sets all widths.
         load: [8, 3] the corners of a box that it carries.
         mask: [H, W] bool, which is set where the figure or its load is.
     """
+    if not (np.isfinite(height) and np.isfinite(points).all()):
+        raise ValueError("a figure's height and points must be finite")
     if not (1 < height < REACH and (abs(points) < REACH).all()):
         return
     corners, shades = _lit(points, height, look, load)

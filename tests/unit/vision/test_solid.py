@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.skeleton import ANKLES, HIPS, SHOULDERS, STANDING
 from gaitprivacy.simulate.walk import simulate_walk
 from gaitprivacy.study.settings.cohort import Cohort
@@ -117,11 +118,25 @@ def test_any_joints_can_be_drawn():
     for _ in range(60):
         joints = rng.normal(60, 10 ** rng.uniform(-3, 5), (17, 2)).astype(np.float32)
         joints[rng.random(17) < rng.random()] = np.nan
+        joints[rng.integers(17)] = 60
         drawn(joints, 10 ** rng.uniform(-1, 4), depth=joints[:, 0], toes=joints[:2])
     assert drawn(np.full((17, 2), 60)).any()
     assert not drawn(JOINTS + 500).any()
-    assert not drawn(np.full((17, 2), np.nan)).any()
-    assert not drawn(height=np.nan).any()
+
+
+@pytest.mark.parametrize("garbage", [np.nan, np.inf, -1e30])
+def test_a_figure_that_cannot_be_drawn_is_an_error(garbage):
+    with pytest.raises(AuditError, match="none of its joints"):
+        drawn(np.full((17, 2), garbage))
+    with pytest.raises(AuditError, match="a height of"):
+        drawn(height=garbage)
+
+
+def test_a_solid_that_is_not_finite_is_an_error():
+    with pytest.raises(ValueError, match="finite"):
+        solid(POINTS * np.nan)
+    with pytest.raises(ValueError, match="finite"):
+        solid(height=np.nan)
 
 
 def test_joints_of_another_shape_are_refused():
