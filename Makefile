@@ -1,9 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# cpu or cu126 takes that build of PyTorch, in place of PyPI's for CUDA 13.
+BUILD := $(GAITPRIVACY_TORCH)
+INSTALLED := .venv/installed$(addprefix -,$(BUILD))
 
 .PHONY: install run test test-fast lint benchmark
 
-install: .venv/installed
+install: $(INSTALLED)
 
 run: install
 	$(BIN)/snakemake --cores all
@@ -30,8 +33,13 @@ lint: install
 	$(BIN)/snakemake --lint
 
 # The versions are those of the conda environment, so that both ways give the same tables.
-.venv/installed: pyproject.toml envs/gaitprivacy.yaml
+$(INSTALLED): pyproject.toml envs/gaitprivacy.yaml
 	$(PYTHON) -m venv .venv
 	sed -n 's/^ *- \(.*==.*\)/\1/p' envs/gaitprivacy.yaml > .venv/constraints.txt
+ifneq ($(BUILD),)
+	$(BIN)/python -m pip install --no-deps --index-url https://download.pytorch.org/whl/$(BUILD) \
+		$$(sed -n 's/^torch\(vision\)\?==.*/&+$(BUILD)/p' .venv/constraints.txt)
+endif
 	$(BIN)/python -m pip install --constraint .venv/constraints.txt --editable '.[dev]'
+	rm -f .venv/installed-*
 	touch $@

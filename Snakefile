@@ -10,6 +10,7 @@ min_version("9.27")
 
 
 include: "workflow/rules/internals.smk"
+include: "workflow/rules/placement.smk"
 include: "workflow/rules/common.smk"
 include: "workflow/rules/resources.smk"
 include: "workflow/rules/prepare.smk"

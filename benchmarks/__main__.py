@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from benchmarks.inputs import Inputs, Missing
 
-Part = StrEnum("Part", "startup stages anonymize poses networks deepprivacy2 kth")
+Part = StrEnum("Part", "startup stages anonymize poses networks memory deepprivacy2 kth")
 
 
 def main(

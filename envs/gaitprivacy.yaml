@@ -1,7 +1,8 @@
 # Every job runs in this environment; `make` installs the same versions without conda.
 #
-# PyTorch comes from PyPI, whose Linux build always includes CUDA. conda-forge would pick its CPU
+# PyTorch comes from PyPI, whose Linux build always includes CUDA 13. conda-forge would pick its CPU
 # build on a login node without a driver. PyTorch pins its own CUDA libraries.
+# GAITPRIVACY_TORCH=cpu or cu126 takes another build.
 channels:
   - conda-forge
 dependencies:

@@ -10,12 +10,14 @@ import socket
 import subprocess
 import time
 from contextlib import ExitStack, chdir
+from itertools import product
 from pathlib import Path
 
 import pytest
 
 from gaitprivacy.core.installation import PROFILES
-from helpers.builders import save_study
+from gaitprivacy.data.formats.poses import write_poses
+from helpers.builders import person, poses_of, save_study, split
 from helpers.workflow import run_study, snakemake, table, tiny_study
 
 pytestmark = pytest.mark.skipif(
@@ -56,6 +58,8 @@ def cluster(tmp_path_factory):
         GresTypes=gpu
         NodeName={host} NodeAddr=127.0.0.1 CPUs=8 RealMemory=64000 Gres=gpu:a40:1
         PartitionName=main Nodes=ALL Default=YES State=UP
+        PartitionName=plain Nodes=ALL State=UP
+        PartitionName=cards Nodes=ALL State=UP
     """
     munge = [f"--{name}={folder}/{name}" for name in ("pid-file", "seed-file")]
     daemons = [
@@ -98,35 +102,56 @@ def submitted(cluster):
 
 
 def test_a_study_gives_the_same_tables_on_a_cluster(cluster, tmp_path):
+    """It is of poses, which takes the fewest jobs: each starts Snakemake twice more."""
     local, remote = tmp_path / "local", tmp_path / "remote"
     local.mkdir()
     remote.mkdir()
-    study = tiny_study(attacks=["informed"])
+    for number, scene in product(range(1, 5), ("nm-01", "nm-02")):
+        walk = poses_of(person(range(12), height=80 + 10 * number), frames=12)
+        write_poses(tmp_path / f"0{number}-{scene}_1.parquet", walk)
+    study = {
+        "input": "poses",
+        "recordings": f"{tmp_path}/{{subject}}-nm-{{scene}}_{{sequence}}.parquet",
+        "anonymizers": {"noise": {"method": "jitter"}},
+        "recognizers": {"linear": {"model": "linear"}},
+        "splits": {"open": split(["01", "02"], ["03", "04"], ["01"], ["02"])},
+        "attacks": ["informed"],
+    }
     save_study(study, remote / "study.yaml")
     with chdir(local):
-        run_study(study | {"device": "cpu"}, until="tabulate")
+        run_study(study, until="tabulate")
 
-    before = len(submitted(cluster))
     profile = ["--profile", PROFILES / "slurm", "--resources", "gpu=0", *POLLING]
     snakemake(remote, *profile, cores=None, timeout=600)
     for name in ("accuracy", "displacement", "coverage", "verdicts"):
-        assert table(remote, name) == table(local, name)
+        assert table(remote, name) == table(local, name) != []
     assert (remote / "results/report.html").exists()
-    jobs = submitted(cluster)[before:]
-    assert len(jobs) == 20  # however many clips there are
-    assert (
-        sum(job.startswith("cpu=8,mem=4000M") for job in jobs) == 3
-    )  # two of poses, and the search
+    assert 8 <= len(submitted(cluster)) <= 14  # however many clips there are
 
 
-def test_a_gpu_job_asks_for_an_a40_and_is_retried_with_more_memory(cluster, tmp_path):
+def requests(cluster, before):
+    """The partition, the account and the card of each job since, in order."""
+    columns = "JobID,Partition,Account,tres-per-job:40"
+    listed = subprocess.check_output(["squeue", "-ht", "all", "-S", "i", "-O", columns], text=True)
+    return [tuple(line.split()[1:]) for line in listed.splitlines()][
+        before - len(submitted(cluster)) :
+    ]
+
+
+def test_gpu_jobs_keep_their_card_and_get_their_own_partition(cluster, tmp_path):
     save_study(tiny_study(anonymizers={}), tmp_path / "study.yaml")
     before = len(submitted(cluster))
-    profile = ["--profile", PROFILES / "slurm-a40", "--retries", "1", *POLLING]
-    output = snakemake(tmp_path, "all_poses", *profile, cores=None, check=False, timeout=600)
+    # Each of these options replaces a whole block of the profile.
+    options = ["--default-resources", "slurm_partition=plain", "gpu_partition=cards"]
+    options += ["--resources", "downloads=1", "--retries", "1", *POLLING]
+    profile = ["--profile", PROFILES / "slurm-a40"]
+    output = snakemake(
+        tmp_path, "all_poses", *profile, *options, cores=None, check=False, timeout=600
+    )
     # The stand-in card is none, and the job must not carry on with the CPU instead.
     assert "needs a GPU" in next(tmp_path.glob("logs/poses/original/*.log")).read_text(), output
-    requests = subprocess.check_output(["squeue", "-ht", "all", "-O", "tres-per-job:40"], text=True)
-    assert requests.count("a40:1") == 2
-    memory = [re.search(r"mem=(\d+)", job)[1] for job in submitted(cluster)[before:]]
-    assert memory == ["1000", "8000", "16000"]
+    asked = [(partition, "a40:1" in card) for partition, _, card in requests(cluster, before)]
+    assert asked == [("plain", False), ("cards", True), ("cards", True)]
+    first, second = (int(re.search(r"mem=(\d+)", job)[1]) for job in submitted(cluster)[-2:])
+    assert second == 2 * first
+    assert submitted(cluster)[-1].startswith("cpu=4,")

@@ -1,23 +1,16 @@
 # Plans the study, and gives the rules their files and commands.
 
 import os
-import shlex
-import sys
 from contextlib import contextmanager
 from dataclasses import replace
 
 from snakemake.exceptions import WorkflowError
 
-# A checkout runs its own code, installed or not.
-sys.path.insert(0, str(ROOT / "src"))
-
-from gaitprivacy.core import errors, installation, layout, workspace
+from gaitprivacy.core import builds, errors, installation, layout, workspace
 from gaitprivacy.study.load import load_study
 from gaitprivacy.study.notices import notices
 from gaitprivacy.study.plan import handover, jobs, plan, recipes
 from gaitprivacy.study.plan.run import Run
-
-ENVIRONMENT = str(installation.ENVIRONMENT)
 
 
 @contextmanager
@@ -47,6 +40,7 @@ def plan_run():
 with explaining():
     RUN = plan_run() if IS_MAIN else None
     STUDY = RUN.overview if RUN else handover.read_overview()
+    ENVIRONMENT = str(builds.environment_file() if uses_conda() else installation.ENVIRONMENT)
 
 if STUDY.private:
     os.umask(workspace.OWNER_ONLY)
@@ -88,17 +82,17 @@ def needs(pattern):
     return files
 
 
-def command(*arguments):
-    python = "python" if uses_conda() else sys.executable
-    launch = ROOT / "workflow/launch.py", installation.PACKAGE
-    return shlex.join([python, *map(str, launch), *arguments])
+def device_of(pattern):
+    def device(wildcards):
+        return gpu_device(STUDY.device) if planned(pattern.format(**wildcards)).gpu else "cpu"
+
+    return device
 
 
 def job_command(pattern):
-    def line(wildcards, threads, resources):
+    def line(wildcards, threads):
         target = pattern.format(**wildcards)
-        device = "cuda" if resources.get("gpu") or STUDY.device == "cuda" else "cpu"
-        options = f"--threads={threads}", f"--device={device}"
+        options = f"--threads={threads}", f"--device={device_of(pattern)(wildcards)}"
         return command("job", target, planned(target).key, *options)
 
     return line

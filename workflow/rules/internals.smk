@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from snakemake.cli import get_argument_parser
+
 # Another process of a run, such as a cluster node's, reads this Snakefile for one job only.
 IS_MAIN = workflow.is_main_process
 # Not `basedir`, which is that of a Snakefile that includes this one.
@@ -43,12 +45,27 @@ def core_count():
     return workflow.global_resources["_cores"].value or 1
 
 
-def gpu_count(unless_given):
+def limit_gpus(count):
     if "gpu" not in workflow.global_resources:
-        workflow.register_resource("gpu", unless_given)
-    return workflow.global_resources["gpu"].value
+        workflow.register_resource("gpu", count)
 
 
-def default_resource(name):
-    defaults = workflow.resource_settings.default_resources or {}
-    return defaults[name].raw if name in defaults else None
+def given_resources():
+    """The values of --resources, and those of --default-resources, each over the profile's.
+
+    Snakemake itself drops a profile's whole block as soon as the command line has that option.
+    """
+    profiles = get_argument_parser().parse_known_args()[0].profile if IS_MAIN else None
+    layers = [workflow.resource_settings]
+    if profiles and profiles != ["none"]:
+        layers.insert(0, get_argument_parser(profiles).parse_args([]))
+    return [
+        {name: own for layer in layers for name, own in (getattr(layer, kind) or {}).items()}
+        for kind in ("resources", "default_resources")
+    ]
+
+
+def value_of(resource, wildcards=None, input=(), attempt=1, threads=1):
+    """A given resource may be an expression."""
+    known = {"input": input, "attempt": attempt, "threads": threads}
+    return resource.evaluate(wildcards, **known, rulename="", async_run=workflow.async_run).value

@@ -1,11 +1,9 @@
 # What jobs ask for: threads, GPUs, memory and time.
 
-from gaitprivacy.core.hardware import visible_gpus
-
-# One job for each GPU, unless a profile or --resources gives the number.
-HAS_GPU = gpu_count(len(visible_gpus()) or int(STUDY.device == "cuda")) > 0
+from gaitprivacy.study.plan.memory import data_megabytes
 
 # Megabytes and minutes for each stage: of a job that runs no network, and of one that does.
+# Recognizers also get the memory for their walks.
 USUAL = 2000, 30
 REQUESTS = {
     "check": [(2000, 60)],
@@ -26,31 +24,25 @@ REQUESTS = {
     "evaluate": [(4000, 15), (4000, 120)],
     "judge": [(4000, 30)],
 }
+CUDA_MEGABYTES = 4000  # of the host's memory, for its libraries
 
 
 def requests(pattern):
     """The resources of the job that makes that file. Memory and time double with each retry."""
 
-    def job(wildcards):
-        return planned(pattern.format(**wildcards))
+    def usual(wildcards):
+        job = planned(pattern.format(**wildcards))
+        return REQUESTS.get(job.stage, [USUAL])[-1 if job.gpu else 0]
 
-    def growing(column):
-        def amount(wildcards, attempt):
-            own = job(wildcards)
-            options = REQUESTS.get(own.stage, [USUAL])
-            return options[-1 if own.gpu else 0][column] * 2 ** (attempt - 1)
+    def megabytes(wildcards):
+        # Snakemake asks again when the job is about to start, and its inputs' sizes are known.
+        data = data_megabytes(planned(pattern.format(**wildcards))) if RUN else 0
+        return usual(wildcards)[0] + data + CUDA_MEGABYTES * (device_of(pattern)(wildcards) != "cpu")
 
-        return amount
+    def minutes(wildcards, attempt):
+        return usual(wildcards)[1] * 2 ** (attempt - 1)
 
-    def gpu(wildcards):
-        wanted = STUDY.device == "cuda" or (STUDY.device == "auto" and HAS_GPU)
-        return int(wanted and job(wildcards).gpu)
-
-    def gpu_model(wildcards):
-        # Slurm refuses a request for none of a model.
-        return default_resource("card") if gpu(wildcards) else None
-
-    return {"mem_mb": growing(0), "runtime": growing(1), "gpu": gpu, "gpu_model": gpu_model}
+    return placed(device_of(pattern), megabytes) | {"runtime": minutes}
 
 
 def threads_for(pattern):
@@ -64,7 +56,7 @@ def threads_for(pattern):
         job = planned(pattern.format(**wildcards))
         if not (job.stage in ("poses", "detect", "scan", "search", "look") and job.gpu):
             return 1
-        shared = STUDY.trains_networks and not HAS_GPU and IS_MAIN
+        shared = STUDY.trains_networks and IS_MAIN and gpu_device(STUDY.device) == "cpu"
         return max(min(core_count() // (2 if shared else 1), 8), 1)
 
     return count

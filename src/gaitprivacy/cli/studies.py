@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from gaitprivacy.cli.options import Log, Mirror
 from gaitprivacy.core.errors import AuditError
-from gaitprivacy.core.hardware import Device, Hardware
+from gaitprivacy.core.hardware import Device, Hardware, gpu_problem
 
 app = typer.Typer()
 
@@ -58,6 +58,29 @@ def job(target: str, key: str, threads: int = 1, device: Device = "cpu", log: Lo
         keep_private()
     start_log(log)
     run_job(read_job(target, key), Hardware(threads, device))
+
+
+@app.command()
+def doctor(
+    study: Annotated[Path | None, Option(help="Also check the weights that it needs.")] = None,
+    device: Annotated[Device | None, Option(help="Instead of the study's `device`.")] = None,
+    mirror: Mirror = None,
+) -> None:
+    """Check this machine: versions, weights, codecs, the GPU, and a few steps of each network."""
+    from gaitprivacy.stages.doctor.checks import examine
+
+    failed = []
+    for name, passed, text in examine(study, device, mirror):
+        print(f"{'ok' if passed else 'FAILED':<7}{name:<12}{text}", flush=True)
+        failed += [] if passed else [name]
+    if failed:
+        raise AuditError(f"These checks failed: {', '.join(failed)}.")
+
+
+@app.command(hidden=True)
+def try_gpu() -> None:
+    """Print why PyTorch cannot use the GPU, or nothing."""
+    print(gpu_problem())
 
 
 @app.command()

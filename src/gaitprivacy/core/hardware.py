@@ -1,10 +1,13 @@
 """The cores and the device that a job may use."""
 
 import ctypes
+import logging
 import os
 import shutil
 import subprocess
+import warnings
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 from gaitprivacy.core.errors import AuditError
@@ -14,6 +17,20 @@ if TYPE_CHECKING:
 
 Device = Literal["auto", "cpu", "cuda"]
 
+CUDA_12 = "install its CUDA 12 build, by setting GAITPRIVACY_TORCH=cu126 for `make` or conda"
+# By words of PyTorch's or CUDA's error.
+CAUSES = {
+    ("no kernel image",): "the card is too old for it. CUDA 13 needs one of sm_75 or later. Use "
+    f"a newer card, or {CUDA_12}.",
+    ("too old", "insufficient"): "the driver is too old for it. CUDA 13 needs driver 580 or "
+    f"later, and CUDA 12 needs 525. Update the driver, or {CUDA_12}.",
+    ("not compiled",): "it is a build without CUDA. Install it anew without GAITPRIVACY_TORCH=cpu.",
+    ("no NVIDIA driver", "No CUDA GPUs"): "it finds no card, or no driver. On a cluster, ask for "
+    "one with the profile's `gpu_partition`.",
+}
+
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Hardware:
@@ -21,19 +38,47 @@ class Hardware:
     device: Device = "auto"
 
     def torch_device(self) -> "torch.device":
-        """Sets PyTorch up, and returns the GPU if there is one and the job may use it."""
+        """Sets PyTorch up, and returns the GPU if the job may use it and PyTorch can."""
         import torch
 
         torch.set_num_threads(self.threads)
-        if self.device != "cpu" and torch.cuda.is_available():
+        if self.device == "cpu":
+            return torch.device("cpu")
+        if not (problem := gpu_problem()):
             torch.backends.cudnn.allow_tf32 = False  # float32 means float32
             return torch.device("cuda")
         if self.device == "cuda":
-            raise AuditError(
-                f"This job needs a GPU, and PyTorch {torch.__version__} finds none. Check the "
-                "driver and that this is a CUDA build, or set `device: cpu`."
-            )
+            raise AuditError(f"This job needs a GPU. {problem} Or set `device: cpu`.")
+        _explain_the_cpu(problem)
         return torch.device("cpu")
+
+
+@cache
+def gpu_problem() -> str:
+    """Why PyTorch cannot compute on a card, with the remedy; empty if it can.
+
+    It tries, because `torch.cuda.is_available` is true of a card for which the build has no code.
+    """
+    import torch
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # they say the same at length
+            torch.ones(1, device="cuda").add(1).item()
+    except (RuntimeError, AssertionError) as error:
+        said = str(error).strip().partition("\n")[0]
+        known = (cause for words, cause in CAUSES.items() if any(own in said for own in words))
+        return f"PyTorch {torch.__version__} cannot use one: {next(known, f'{said}.')}"
+    return ""
+
+
+def why_the_cpu(problem: str) -> str:
+    return f"The networks run on the CPU, though this machine has a GPU. {problem}"
+
+
+@cache
+def _explain_the_cpu(problem: str) -> None:
+    if visible_gpus():
+        log.warning(why_the_cpu(problem))
 
 
 def keep_freed_memory() -> None:

@@ -9,15 +9,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
+from statistics import fmean
 
 from filelock import FileLock, Timeout
 
 from gaitprivacy.core import layout
 from gaitprivacy.core.errors import AuditError
+from gaitprivacy.core.files import atomic
 from gaitprivacy.core.hardware import Hardware, visible_gpus
 from gaitprivacy.core.keys import digest, recording_key
 from gaitprivacy.core.workspace import at_work
 from gaitprivacy.study.plan.jobs import Job
+from gaitprivacy.study.plan.memory import size_note, stores
 from gaitprivacy.study.plan.recipes import stage_module
 
 log = logging.getLogger("gaitprivacy")
@@ -49,10 +52,20 @@ def run_job(job: Job, hardware: Hardware, force: bool = False) -> None:
                 if not (part.outputs and part.is_fresh()):
                     with own_gpu() if part.gpu and hardware.device != "cpu" else nullcontext():
                         import_module(stage_module(part.stage)).run(part.task, hardware)
+        _note_size(job)
         job.sign()
     seconds, usage = time.monotonic() - started, resource.getrusage(resource.RUSAGE_SELF)
     megabytes = usage.ru_maxrss / 1000
     log.info("%s %s: done in %.1f s, peak memory %d MB", job.stage, job.name, seconds, megabytes)
+
+
+def _note_size(job: Job) -> None:
+    if stores(job, "poses", "silhouettes"):
+        from pyarrow.parquet import read_metadata
+
+        rows = fmean(read_metadata(output.path).num_rows for output in job.outputs)
+        with atomic(size_note(job)) as path:
+            path.write_text(str(rows))
 
 
 def _require_as_planned(job: Job) -> None:

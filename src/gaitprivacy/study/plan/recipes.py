@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from gaitprivacy.core.builds import environment_text
 from gaitprivacy.core.code_keys import code_of, library_key
-from gaitprivacy.core.installation import ENVIRONMENT, PACKAGE
+from gaitprivacy.core.installation import PACKAGE
 from gaitprivacy.core.keys import digest, settings_key
 from gaitprivacy.study.settings.base import Component
 
@@ -35,4 +36,4 @@ def stage_module(stage: str) -> str:
 
 
 def conda_pins() -> dict[str, str]:
-    return dict(re.findall(r"- ([\w.-]+)==(\S+)", ENVIRONMENT.read_text("utf-8")))
+    return dict(re.findall(r"- ([\w.-]+)==(\S+)", environment_text()))

@@ -1,0 +1,1 @@
+"""Checks whether a machine can run a study."""
