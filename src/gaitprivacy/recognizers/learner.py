@@ -81,12 +81,9 @@ class Learner[Net: nn.Module](Model):
             self.adapt(network, people)
         self.place(network, device)
 
-        walks = [self.prepare(walk) for walk in data.walks]
-        frames = torch.cat(walks).to(device)
+        frames, lengths = self._joined(data.walks, device)
         wanted = settings.batch_people
         batch = wanted and min(wanted, people), settings.batch_walks, settings.frames
-        lengths = [len(walk) for walk in walks]
-        del walks  # or every frame would be held twice
         sampler = Sampler(lengths, data.labels, *batch, self.ordered, self.slack)
 
         def losses(random: np.random.Generator) -> dict[str, Tensor]:
@@ -99,6 +96,16 @@ class Learner[Net: nn.Module](Model):
         fewer = wanted and people < wanted
         note = f"batches hold all {people} people, not {wanted}" if fewer else ""
         return Outcome(device.type, history, note)
+
+    def _joined(self, walks: list[Any], device: torch.device) -> tuple[Tensor, list[int]]:
+        """All prepared frames end to end, and each walk's count. It is filled walk by walk, so
+        that the host holds no further copy."""
+        lengths = [len(walk.times) for walk in walks]
+        first = self.prepare(walks[0])
+        frames = first.new_empty((sum(lengths), *first.shape[1:]), device=device)
+        for walk, part in zip(walks, frames.split(lengths), strict=True):
+            part.copy_(self.prepare(walk))
+        return frames, lengths
 
     def load(self, path: str | Path) -> Net:
         """The network of a checkpoint, on the CPU and set for evaluation."""

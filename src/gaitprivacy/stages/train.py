@@ -42,7 +42,8 @@ def _train(task: TrainTask, hardware: Hardware) -> None:
     shortage = f"usable {sees} were found for {fewest} of the training people"
     if trained := fewest >= 2:
         scenes = [f"{frames.domain}/{clip.scene}" for frames, own in sides.items() for clip in own]
-        walks = [at_rate(walk, fps) for own in sides.values() for walk in own.values()]
+        # Each is let go as soon as it has a copy at that rate.
+        walks = [at_rate(own.pop(clip), fps) for own in sides.values() for clip in list(own)]
         data = TrainingSet(
             walks, labels, np.unique(scenes, return_inverse=True)[1], task.seed, task.folder, fps
         )

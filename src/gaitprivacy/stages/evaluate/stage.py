@@ -91,27 +91,45 @@ def _embed(
 ) -> Iterator[tuple[int, dict[Frames, Embeddings]]]:
     """Each checkpoint's embeddings. A walk is read once, and embedded once for all its attacks."""
     clips, used = _compared(task)
-    sides = {frames: loader(task.recognizer)(clips, frames) for frames in used}
+    iterations = task.recognizer.checkpoints()
+    checkpoints = [layout.checkpoint(task.folder, iteration) for iteration in iterations]
     # Domain by domain, so that adding an anonymizer changes no other domain's rounding.
-    embedders = {
-        frames: _embedder(task, [at_rate(walk, fps) for walk in walks.values()], hardware)
-        for frames, walks in sides.items()
-        if walks
-    }
-    for iteration in progress(task.recognizer.checkpoints(), "evaluation", "checkpoint"):
-        checkpoint = layout.checkpoint(task.folder, iteration)
-        embedded: dict[Frames, Embeddings] = {frames: {} for frames in sides}
-        shapes = set()
-        for frames, embed in embedders.items():
-            embeddings = embed(checkpoint)
-            embedded[frames] = dict(zip(sides[frames], embeddings, strict=True))
-            shapes.add(embeddings.shape[1:])
+    sides = {frames: _side(task, clips, frames, fps, checkpoints, hardware) for frames in used}
+    for iteration in progress(iterations, "evaluation", "checkpoint"):
+        embedded = {
+            frames: embed(layout.checkpoint(task.folder, iteration))
+            for frames, embed in sides.items()
+        }
+        shapes = {values.shape for side in embedded.values() for values in side.values()}
         if len(shapes) > 1:
             raise AuditError(
                 f"{task.recognizer.model} gives embeddings of several shapes, {sorted(shapes)}. "
                 "Their width and parts must not depend on the walks."
             )
         yield iteration, embedded
+
+
+def _side(
+    task: EvaluateTask,
+    clips: list[Clip],
+    frames: Frames,
+    fps: float | None,
+    checkpoints: list[str],
+    hardware: Hardware,
+) -> Callable[[str], Embeddings]:
+    """With only one checkpoint it embeds at once, so that one domain's walks are held at a time."""
+    walks = loader(task.recognizer)(clips, frames)
+    if not (found := list(walks)):
+        return lambda _: {}
+    embed = _embedder(task, [at_rate(walks.pop(clip), fps) for clip in found], hardware)
+
+    def by_clip(checkpoint: str) -> Embeddings:
+        return dict(zip(found, embed(checkpoint), strict=True))
+
+    if len(checkpoints) > 1:
+        return by_clip
+    embeddings = by_clip(checkpoints[0])
+    return lambda _: embeddings
 
 
 def _embedder(
