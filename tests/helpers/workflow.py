@@ -1,12 +1,16 @@
 """Runs the workflow as a user does, on a cohort small enough for tests."""
 
 import csv
+import shutil
 import subprocess
 import sys
+import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
+from gaitprivacy.core import layout
 from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.installation import SNAKEFILE
 from gaitprivacy.stages.runner import run_job
@@ -37,6 +41,24 @@ def tiny_study(**changes):
     } | changes
 
 
+ENGINES = tempfile.TemporaryDirectory(prefix="gaitprivacy-engines-")
+
+
+@contextmanager
+def shared_engines(folder):
+    """Converting a detector takes longer than most of these studies, so each process does it once.
+
+    The product still checks what it finds there, and converts again what is damaged or outdated.
+    """
+    own = Path(folder, layout.ENGINES)
+    if not own.exists() and any(Path(ENGINES.name).iterdir()):
+        shutil.copytree(ENGINES.name, own)
+    yield
+    for weights in own.glob("*"):
+        if not (kept := Path(ENGINES.name, weights.name)).exists():
+            shutil.copytree(weights, kept)
+
+
 def snakemake(folder, *options, check=True, cores="2", **popen):
     """Runs `folder`/study.yaml, and returns all that was printed."""
     command = [sys.executable, "-m", "snakemake", "--configfile", Path(folder, "study.yaml")]
@@ -59,7 +81,7 @@ def run_study(study, until="report", renders=False):
     jobs = Plan(checked).jobs
     claim_folder(checked)
     last = max(index for index, job in enumerate(jobs) if job.stage == until)
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, shared_engines("."):
         if until == "report" and not renders:
             patch.setattr("matplotlib.figure.Figure.savefig", lambda _, path, **__: path.touch())
         for job in jobs[: last + 1]:

@@ -22,9 +22,10 @@ from gaitprivacy.core.workspace import alone
 from gaitprivacy.data.formats.arrays import write_arrays
 from gaitprivacy.study.weights.download import DOWNLOADED, set_aside_damaged
 from helpers.builders import placeholder_study, save_study
-from helpers.workflow import TINY_NETWORK, gaitprivacy, snakemake, tiny_study
+from helpers.workflow import TINY_NETWORK, gaitprivacy, shared_engines, snakemake, tiny_study
 
 STUDY = tiny_study(
+    simulate=tiny_study()["simulate"] | {"headings": [90]},
     anonymizers={"retarget": {"method": "retarget"}},
     recognizers={"gei": {"model": "gei"}, "net": TINY_NETWORK},
     attacks=["retrained"],
@@ -55,7 +56,8 @@ def whole(tmp_path_factory):
     save_study(STUDY, folder / "study.yaml")
     watched = os.environ | {"PYTHONPATH": str(hooks), "NETWORK_LOG": str(folder / "network")}
     snakemake(folder, env=watched, umask=0)
-    return folder
+    with shared_engines(folder):
+        return folder
 
 
 @pytest.fixture
@@ -72,7 +74,7 @@ def test_no_job_uses_the_network(whole):
 
 def test_results_are_for_their_owner_alone_unless_the_study_says_otherwise(whole, tmp_path):
     made = [path for name in ("results", "logs") for path in (whole / name).rglob("*")]
-    assert len(made) > 300
+    assert len(made) > 200
     assert [path for path in made if path.stat().st_mode & 0o077] == []
     save_study(STUDY | {"private": False}, tmp_path / "study.yaml")
     snakemake(tmp_path, "all_simulate", umask=0o022)
@@ -93,7 +95,8 @@ def test_a_run_that_is_killed_again_and_again_ends_with_the_same_tables(whole, t
                 os.killpg(run.pid, signal.SIGKILL)
                 kills += 1
     assert kills
-    snakemake(tmp_path, "all_tabulate")
+    with shared_engines(tmp_path):
+        snakemake(tmp_path, "all_tabulate")
     assert tables(tmp_path) == tables(whole) != {}
 
 
@@ -163,7 +166,7 @@ def test_damaged_results_checkpoints_and_engines_are_made_again(copy, whole):
     )
     before = {path: spoil(path) for name in names for path in Path("results").glob(name)}
     assert len(before) == len(names)
-    snakemake(copy)
+    snakemake(copy, "all_tabulate")
     assert {path: path.read_bytes() for path in before} == before
 
 
@@ -171,7 +174,7 @@ def test_silent_damage_is_mended_before_the_file_is_used(copy, whole):
     poses = Path("results/poses/retarget/03/nm-01/090.parquet")
     before = spoil(poses, keep_time=True)
     Path("results/pairs/retarget.json").unlink()
-    snakemake(copy)
+    snakemake(copy, "all_tabulate")
     assert (poses.read_bytes(), tables(copy)) == (before, tables(whole))
 
 

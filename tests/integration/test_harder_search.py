@@ -15,8 +15,8 @@ CLIP = "01/yard/1"
 
 
 @pytest.mark.usefixtures("here")
-def test_a_lying_and_a_distant_person_who_never_move(shared, monkeypatch, tmp_path):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+def test_a_lying_and_a_distant_person_who_never_move(shared, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     image = cv2.resize(cv2.imread(str(shared / "data/cutouts/square.jpg")), (1080, 640))
     cutout = next(iter(np.load(shared / "data/cutouts/worker.npz").values()))
     people = []

@@ -8,7 +8,7 @@ import pytest
 
 from helpers.builders import encode, numbered_frames, placeholder_study, save_study
 from helpers.site import serve_weights
-from helpers.workflow import snakemake, tiny_study
+from helpers.workflow import shared_engines, snakemake, tiny_study
 
 CLIP = "03/nm-02/090"
 STUDY = tiny_study(anonymizers={"blur": {"method": "blur"}, "same": {"method": "none"}})
@@ -29,7 +29,8 @@ def planned(folder, *targets):
 def one_clip(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clip")
     save_study(STUDY, folder / "study.yaml")
-    snakemake(folder, f"results/videos/blur/{CLIP}.mp4")
+    with shared_engines(folder):
+        snakemake(folder, f"results/videos/blur/{CLIP}.mp4")
     return folder
 
 

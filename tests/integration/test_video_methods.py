@@ -17,8 +17,10 @@ pytestmark = pytest.mark.usefixtures("here")
 COHORT = {"people": 4, "scenes": ["nm-01", "nm-02"], "headings": [90], "frames": 8}
 
 
-def test_gaitprotector_and_the_mask_generator_go_through_a_whole_audit(monkeypatch, here):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(here / "cache"))
+def test_gaitprotector_and_the_mask_generator_go_through_a_whole_audit(
+    monkeypatch, tmp_path_factory
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     surrogate = {"model": "gaitset", "size": "small", "iterations": 2, "batch_walks": 2}
     anonymizers = {
         "protector": {"method": "gaitprotector", "surrogates": [surrogate], "iterations": 2},

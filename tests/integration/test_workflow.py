@@ -16,7 +16,7 @@ import pytest
 from gaitprivacy.core.skeleton import JOINTS
 from helpers.browser import inspect
 from helpers.builders import encode, save_study
-from helpers.workflow import TINY_NETWORK, run_study, snakemake, table, tiny_study
+from helpers.workflow import TINY_NETWORK, run_study, shared_engines, snakemake, table, tiny_study
 
 ANONYMIZERS = {
     "copy": {
@@ -34,7 +34,8 @@ HOSTILE = "<script>alert(1)</script>"
 def audit(tmp_path_factory):
     folder = tmp_path_factory.mktemp("a study's $folder")
     save_study(tiny_study(), folder / "study.yaml")
-    snakemake(folder, "anonymizer_blur")
+    with shared_engines(folder):
+        snakemake(folder, "anonymizer_blur")
     for video in folder.glob("results/recordings/*/*/*.mp4"):
         name = "-".join(("black", *video.parts[-3:]))
         encode(folder / name, np.zeros((12, 180, 320, 3), np.uint8), fps=30)
