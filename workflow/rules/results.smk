@@ -1,4 +1,4 @@
-# The tables, the figures and the report. Other rules may take them as inputs.
+# The tables, the figures, the report and its summary. Other rules may take them as inputs.
 
 # Tables are made in groups, so that displacement, say, need not wait for training.
 for group, names in plan.TABLES.items():
@@ -29,6 +29,8 @@ use rule tabulate as report with:
         needs(layout.REPORT),
     output:
         report(layout.REPORT, category="Report"),
+        report(layout.SUMMARY_HTML, category="Report"),
+        report(layout.SUMMARY_PDF, category="Report"),
         [file for name in STUDY.figures for file in figure_files(name)],
     log:
         f"{layout.LOGS}/report/study.log",

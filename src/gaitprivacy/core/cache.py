@@ -81,11 +81,14 @@ class FolderEntry(Entry):
 
 
 class ReportEntry(Entry):
-    """The report, with its figures."""
+    """The report, with its summary and its figures."""
 
     def files(self) -> list[str]:
-        return [self.path, *sorted(map(str, filter(Path.is_file, Path(layout.FIGURES).rglob("*"))))]
+        figures = sorted(map(str, filter(Path.is_file, Path(layout.FIGURES).rglob("*"))))
+        return [self.path, layout.SUMMARY_HTML, layout.SUMMARY_PDF, *figures]
 
     def discard(self) -> None:
         super().discard()
+        for summary in (layout.SUMMARY_HTML, layout.SUMMARY_PDF):
+            Path(summary).unlink(missing_ok=True)
         shutil.rmtree(layout.FIGURES, ignore_errors=True)

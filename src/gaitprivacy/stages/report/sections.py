@@ -9,7 +9,7 @@ import pandas as pd
 from gaitprivacy.core import layout
 from gaitprivacy.core.clips import DELIVERED, ORIGINAL
 from gaitprivacy.core.tables import ALL
-from gaitprivacy.stages.report import accuracy_figures, summary, verdict_figures
+from gaitprivacy.stages.report import accuracy_figures, picks, verdict_figures
 from gaitprivacy.stages.report.data import matching, read_table
 from gaitprivacy.stages.report.plotting import embedded, save, save_numbers
 from gaitprivacy.stages.report.skeleton_figure import displacement_figure
@@ -17,9 +17,9 @@ from gaitprivacy.study.model import Study
 
 
 def first_screen() -> dict[str, Any]:
-    rows = summary.headlines(read_table("verdicts"))
+    rows = picks.headlines(read_table("verdicts"))
     image = save(verdict_figures.headline_figure(rows), rows, "verdicts") if len(rows) else ""
-    best = summary.best_inferences(read_table("attributes")).groupby("attribute", sort=False)
+    best = picks.best_inferences(read_table("attributes")).groupby("attribute", sort=False)
     attributes = [
         {"name": name, "domains": own.set_index("anonymizer").to_dict("index")}
         for name, own in best
@@ -35,31 +35,31 @@ def tests(study: Study) -> Iterator[dict[str, Any]]:
     ):
         own = {name: matching(table, split=split, test=test) for name, table in tables.items()}
         folder = f"tests/{split}/{test}"
-        own["people"] = summary.by_shared_scene(own["people"])
+        own["people"] = picks.by_shared_scene(own["people"])
         curves = own["accuracy"][own["accuracy"].scene.isin({ALL, *own["people"].scene})]
         yield {
             "title": f"{split}, {test}",
             "verdicts": own["verdicts"].to_dict("records"),
             "doubts": own["doubts"].to_dict("records"),
             "attacks": own["attacks"].to_dict("records"),
-            "checkpoints": summary.last_checkpoint(own["accuracy"]).to_dict("records"),
+            "checkpoints": picks.last_checkpoint(own["accuracy"]).to_dict("records"),
             "curves": list(_curves(study, curves.dropna(subset="rank1"), folder)),
             **_strongest(own, study.report.names, folder),
         }
 
 
 def _strongest(tables: dict[str, pd.DataFrame], names: bool, folder: str) -> dict[str, Any]:
-    best = summary.strongest(tables["attacks"])
+    best = picks.strongest(tables["attacks"])
     images = {"ranks": "", "pooling": "", "people": "", "views": ""}
     if len(best):
-        ranks = summary.of_attacks(tables["ranks"], best)
+        ranks = picks.of_attacks(tables["ranks"], best)
         images["ranks"] = save(verdict_figures.rank_figure(ranks), ranks, f"{folder}/ranks")
         pooling = tables["pooling"]
         figure = verdict_figures.pooling_figure(pooling)
         images["pooling"] = save(figure, pooling, f"{folder}/pooling")
-        people = verdict_figures.most_exposed(summary.of_attacks(tables["people"], best), names)
+        people = verdict_figures.most_exposed(picks.of_attacks(tables["people"], best), names)
         images["people"] = save(verdict_figures.people_figure(people), people, f"{folder}/people")
-    if len(views := summary.best_views(tables["views"])):
+    if len(views := picks.best_views(tables["views"])):
         images["views"] = save(verdict_figures.view_figure(views), views, f"{folder}/views")
     return {"strongest": best.to_dict("records"), "images": images}
 
@@ -68,7 +68,7 @@ def _curves(study: Study, accuracy: pd.DataFrame, folder: str) -> Iterator[dict[
     for anonymizer in study.anonymizers or [ORIGINAL if study.originals else DELIVERED]:
         trimmed = study.pairing == "common-run" and anonymizer in study.anonymizers
         for recognizer in study.recognizers:
-            rows = summary.cells_of(matching(accuracy, recognizer=recognizer), anonymizer, trimmed)
+            rows = picks.cells_of(matching(accuracy, recognizer=recognizer), anonymizer, trimmed)
             if rows.empty:
                 continue
             name = f"{folder}/{anonymizer}/{recognizer}"
@@ -92,7 +92,7 @@ def training() -> dict[str, Any]:
 def videos(study: Study) -> dict[str, Any]:
     """What the anonymizers did to the video and to the poses."""
     displacement, coverage = read_table("displacement"), read_table("coverage")
-    totals = summary.coverage_totals(coverage)
+    totals = picks.coverage_totals(coverage)
     save_numbers(totals, Path(layout.FIGURES, "coverage.csv"))
     skeletons = ""
     if len(displacement):
@@ -103,7 +103,7 @@ def videos(study: Study) -> dict[str, Any]:
         "displacement": displacement.to_dict("records"),
         "floors": [name for name, own in study.anonymizers.items() if own.method == "none"],
         "coverage": totals.to_dict("records"),
-        "notes": summary.coverage_notes(coverage).to_dict("records"),
+        "notes": picks.coverage_notes(coverage).to_dict("records"),
         "sheets": {
             name: embedded(Path(layout.contact_sheet(name)), "image/jpeg") for name in shown
         },

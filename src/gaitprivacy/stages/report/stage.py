@@ -1,4 +1,5 @@
-"""Writes one HTML file that opens offline, and each of its figures as PNG, PDF and CSV."""
+"""Writes the report as one HTML file that opens offline, each of its figures as PNG, PDF and CSV,
+and its summary."""
 
 from __future__ import annotations
 
@@ -9,9 +10,12 @@ from typing import TYPE_CHECKING
 import jinja2
 
 from gaitprivacy.core import layout
+from gaitprivacy.core.files import atomic
 from gaitprivacy.stages.report import sections, trade_offs
 from gaitprivacy.stages.report.plotting import save_unmeasured, set_style
 from gaitprivacy.stages.report.provenance import provenance
+from gaitprivacy.stages.report.summary.findings import Findings
+from gaitprivacy.stages.report.summary.fitting import fitted_summary
 
 if TYPE_CHECKING:
     from gaitprivacy.core.hardware import Hardware
@@ -26,9 +30,18 @@ def run(task: ReportTask, hardware: Hardware) -> None:
         for name in task.figures:
             if not Path(layout.figure(name)[0]).exists():
                 save_unmeasured(name)
+        write_summary(task)
 
 
-def _page(task: ReportTask) -> str:
+def write_summary(task: ReportTask) -> None:
+    summary, size, pdf = fitted_summary(Findings(task.study, task.sweeps, task.repeats), task.clips)
+    page = _template("summary.html").render(summary=summary, size=size)
+    with atomic(layout.SUMMARY_HTML) as html_path, atomic(layout.SUMMARY_PDF) as pdf_path:
+        html_path.write_text(page, "utf-8")
+        pdf_path.write_bytes(pdf)
+
+
+def _template(name: str) -> jinja2.Template:
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("pages")),
         autoescape=True,
@@ -36,7 +49,11 @@ def _page(task: ReportTask) -> str:
     )
     pages.filters |= {"percent": _percent, "number": _number}
     pages.tests["measured"] = lambda value: not math.isnan(value)
-    return pages.get_template("report.html").render(
+    return pages.get_template(name)
+
+
+def _page(task: ReportTask) -> str:
+    return _template("report.html").render(
         study=task.study,
         clips=len(task.clips),
         people=len({clip.subject for clip in task.clips}),

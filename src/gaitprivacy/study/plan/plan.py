@@ -139,10 +139,11 @@ class Plan:
             [self.domains.get("poses", recorded)] if has_poses else [], self.study.clips[:1]
         )
         keys += [job.key for job in inputs]
-        key = settings_key(recipe.key, pages, self.study.settings, keys, len(self.study.clips))
+        study, families = self.study, (self.study.sweeps, self.study.repeats)
+        key = settings_key(recipe.key, pages, study.settings, families, keys, len(study.clips))
         output = ReportEntry(layout.REPORT, key)
         sample = layout.poses(recorded, self.study.clips[0]) if has_poses else ""
-        task = ReportTask(self.study.settings, self.study.clips, sample, self.figures, output)
+        task = ReportTask(study.settings, study.clips, *families, sample, self.figures, output)
         return Job("report", "study", task, [output], inputs + needs, declared=True, recipe=recipe)
 
 

@@ -236,6 +236,8 @@ class TabulateTask:
 class ReportTask:
     study: Study
     clips: list[Clip]
+    sweeps: dict[str, Dose]  # by anonymizer
+    repeats: dict[str, str]  # an anonymizer's further seeds, each with its name
     sample_poses: str  # empty if the study has none
     figures: list[str]  # that the workflow has declared
     output: Entry
