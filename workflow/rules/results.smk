@@ -11,6 +11,7 @@ for group, names in plan.TABLES.items():
             needs(first),
         output:
             [report(layout.table(name), category="Tables", labels={"table": name}) for name in names],
+            plan.LATEX.get(group, []),
         log:
             f"{layout.LOGS}/tabulate/{group}.log",
         conda:

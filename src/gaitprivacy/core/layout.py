@@ -162,6 +162,10 @@ def table(name: str) -> str:
     return f"{TABLES}/{name}.csv"
 
 
+def latex_table(name: str) -> str:
+    return f"{TABLES}/{name}.tex"
+
+
 def figure(name: str) -> list[str]:
     """Its picture as PNG and as PDF, and its numbers."""
     return [f"{FIGURES}/{name}.{ending}" for ending in ("png", "pdf", "csv")]

@@ -9,6 +9,11 @@ from typing import Any
 Row = dict[str, Any]
 
 ALL = "all"  # in place of a scene or a view
+STRONGEST, POOLED = "strongest", "pooled"  # in place of a kind of attack
+UTILITIES = (  # the measures that anonymizers are compared by
+    *("person_found", "everyone_found", "invented", "position_error", "floor_error"),
+    *("heading_error", "silhouette_iou", "label_accuracy"),
+)
 
 _MODEL = "recognizer seed train_domain paired_with"
 _ATTACK = "split test anonymizer recognizer attack centred"
@@ -50,6 +55,10 @@ COLUMNS = {
         "doses": "anonymizer sweep setting value split test verdict rank1 low high chance"
         " signal_left signal_left_by_shuffles displacement person_found position_error"
         " silhouette_iou label_accuracy",
+        "comparison": "anonymizer split test verdict severity naive informed retrained linking"
+        " rank1 low high pooled_rank1 chance reference difference difference_low difference_high"
+        f" exposed_frames unjudged_frames {' '.join(UTILITIES)}",
+        "contrasts": "anonymizer other split test attack difference low high people probes",
         "thresholds": "sweep setting split test outcome value displacement low high",
         "loss": f"split fold {_MODEL} iteration term loss",
         "models": f"split fold {_MODEL} people clips lost_clips fps device folder note",

@@ -9,7 +9,7 @@ from gaitprivacy.stages.evaluate.scores import Comparison
 from gaitprivacy.stages.judge import measures
 from gaitprivacy.stages.judge.evidence import Cohort, Result, fuse, votes_of
 from gaitprivacy.stages.judge.rule import decide
-from gaitprivacy.stages.tabulate import pool_folds
+from gaitprivacy.stages.tabulate.stage import pool_folds
 from gaitprivacy.study import splits
 from gaitprivacy.study.settings.recognizers import PathAttack
 

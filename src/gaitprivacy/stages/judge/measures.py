@@ -15,7 +15,7 @@ DRAWS = 20  # of the walks that are pooled
 
 def summary(result: Result) -> Row:
     """Means are over blocks, and then over seeds."""
-    by_seed = np.average(_hits(result), axis=1, weights=result.weights)
+    by_seed = np.average(hits(result), axis=1, weights=result.weights)
     blocks = round(result.weights.sum())
     low, high = interval(by_seed.mean(), np.array(blocks))
     better, tied = standing(result)
@@ -27,7 +27,7 @@ def summary(result: Result) -> Row:
         "low": low,
         "high": high,
         "chance": _mean(result, result.chance),
-        "pooled_rank1": _hits(result.pooled).mean(),
+        "pooled_rank1": hits(result.pooled).mean(),
         "lowest_seed": by_seed.min(),
         "highest_seed": by_seed.max(),
         "person_map": _mean(result, (1 / (better + (tied + 1) / 2)).mean(0)),
@@ -67,7 +67,7 @@ def pooling(runs: list[Result]) -> list[Row]:
         turn = np.empty_like(order)  # of each probe, among its person's
         turn[order] = np.arange(len(pool)) - np.searchsorted(pool[order], pool[order])
         for walks in rank1:
-            rank1[walks] += _hits(run.pooling(run.scored & (turn < walks))).mean()
+            rank1[walks] += hits(run.pooling(run.scored & (turn < walks))).mean()
     people = min(int(run.pooled.scored.sum()) for run in runs)
     chance = float(np.mean([run.pooled.chance.mean() for run in runs]))
     shares = np.array(list(rank1.values())) / (DRAWS * len(runs))
@@ -86,13 +86,13 @@ def _doublings(limit: int) -> list[int]:
 
 def people(result: Result) -> list[Row]:
     """Each person's rank-1 in each scene, and the share of all probes that were given to them."""
-    cohort, hits, chance = result.cohort, _hits(result).mean(0), result.chance
+    cohort, right, chance = result.cohort, hits(result).mean(0), result.chance
     named = np.average(result.guesses.mean(0), axis=0, weights=result.weights)
     cells: dict[tuple[int, str], list[int]] = {}
     for row, probe in enumerate(np.flatnonzero(result.scored)):
         cells.setdefault((cohort.person[probe], cohort.probes[probe].scene), []).append(row)
     return [
-        {"subject": cohort.people[person], "scene": scene, "rank1": float(hits[rows].mean())}
+        {"subject": cohort.people[person], "scene": scene, "rank1": float(right[rows].mean())}
         | {"chance": float(chance[rows].mean()), "probes": len(rows), "named": float(named[person])}
         for (person, scene), rows in cells.items()
     ]
@@ -113,7 +113,8 @@ def _own(result: Result, values: np.ndarray) -> np.ndarray:
     return values[:, np.arange(values.shape[1]), result.cohort.person[result.scored]]
 
 
-def _hits(result: Result) -> np.ndarray:
+def hits(result: Result) -> np.ndarray:
+    """[seeds, scored probes]"""
     return _own(result, result.guesses)
 
 

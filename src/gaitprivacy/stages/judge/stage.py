@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gaitprivacy.core.attacks import KINDS, control, train_domain
-from gaitprivacy.core.tables import Row, read_rows, write_rows
+from gaitprivacy.core.clips import ORIGINAL
+from gaitprivacy.core.tables import POOLED, Row, read_rows, write_rows
 from gaitprivacy.stages.judge import checks, measures
 from gaitprivacy.stages.judge.background import (
     background_doubts,
     background_rank1,
     owed_to_background,
 )
+from gaitprivacy.stages.judge.contrasts import Best, best_attacks, contrasts
 from gaitprivacy.stages.judge.evidence import Cohort, Result, gather, votes_of
 from gaitprivacy.stages.judge.impersonation import impersonation
 from gaitprivacy.stages.judge.rule import decide
@@ -44,6 +46,13 @@ def _judge_test(task: JudgeTask, test: str, tables: Tables) -> None:
     _describe_pooling(originals, original_votes, test, tables)
     recognizers = list(dict.fromkeys(run.recognizer for run in task.runs if not run.built_in))
     weak_attackers = list(_attacker_doubts(task, originals, original_votes, recognizers))
+    compared = {}
+    if original_votes is not None:
+        compared[ORIGINAL] = best_attacks(originals, original_votes)
+        pooled = {"pooled_rank1": compared[ORIGINAL][POOLED].rank1}
+        tables["comparison"].append(
+            _by_kind(ORIGINAL, test, {}) | strongest(original_votes, None) | pooled
+        )
 
     for name, domains in task.releases.items():
         results, doubts = [], []
@@ -67,6 +76,8 @@ def _judge_test(task: JudgeTask, test: str, tables: Tables) -> None:
             results += own
         votes = votes_of(results)
         _describe_pooling(results, votes, test, tables)
+        compared[name] = best_attacks(results, votes)
+        tables["comparison"].append(_by_kind(name, test, compared[name]))
         doubts += weak_attackers
         verdict = decide(votes, original_votes, task.margin, doubts)
         tables["doubts"] += [
@@ -84,6 +95,11 @@ def _judge_test(task: JudgeTask, test: str, tables: Tables) -> None:
                 "remedy": " ".join(dict.fromkeys(doubt.remedy for doubt in verdict.doubts)),
             }
         )
+    tables["contrasts"] += [{"test": test} | row for row in contrasts(compared)]
+
+
+def _by_kind(name: str, test: str, best: dict[str, Best]) -> Row:
+    return {"anonymizer": name, "test": test} | {k: best[k].rank1 for k in KINDS if k in best}
 
 
 def _describe_imitation(

@@ -3,11 +3,11 @@
 from textwrap import fill
 
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from gaitprivacy.stages.report.colours import Colours
 from gaitprivacy.stages.report.plotting import make_panels, with_one_legend
 
 AXES = {
@@ -24,16 +24,15 @@ def measured_axes(rows: pd.DataFrame) -> list[str]:
     return [name for name in AXES if rows[name].notna().any()]
 
 
-def dose_figure(rows: pd.DataFrame) -> Figure:
+def dose_figure(rows: pd.DataFrame, colours: Colours) -> Figure:
     """A sweep is a line. Hollow markers are anonymizers that were not found identifiable."""
     axes = measured_axes(rows)
     figure, panels = make_panels(len(axes), height=3.1)
     groups = rows.groupby(rows.sweep.where(rows.sweep != "", rows.anonymizer), sort=False)
-    colours = sns.color_palette("colorblind", len(groups))
     for axis, panel in zip(axes, panels, strict=True):
         for number, (name, own) in enumerate(groups):
             marker = MARKERS[number % len(MARKERS)]
-            _draw(panel, own.sort_values("value"), axis, str(name), colours[number], marker)
+            _draw(panel, own.sort_values("value"), axis, str(name), colours, marker)
         panel.axhline(rows.chance.mean(), color="0.35", linewidth=1, label="chance")
         panel.set(xlabel=fill(AXES[axis], 28), ylim=(0, 1.04))
         panel.set_xlim(0, None if axis in ("displacement", "position_error") else 1.04)
@@ -44,8 +43,11 @@ def dose_figure(rows: pd.DataFrame) -> Figure:
     return with_one_legend(figure, panels)
 
 
-def _draw(panel: Axes, rows: pd.DataFrame, x: str, name: str, colour: tuple, marker: str) -> None:
-    panel.vlines(rows[x], rows.low, rows.high, color=colour, linewidth=1, alpha=0.4)
-    panel.plot(rows[x], rows.rank1, color=colour, marker=marker, linewidth=1.2, label=name)
-    unproven = rows[rows.verdict != "identifiable"]
-    panel.plot(unproven[x], unproven.rank1, marker, color=colour, markerfacecolor="white")
+def _draw(
+    panel: Axes, rows: pd.DataFrame, x: str, name: str, colours: Colours, marker: str
+) -> None:
+    shades = rows.anonymizer.map(colours)
+    panel.vlines(rows[x], rows.low, rows.high, colors=list(shades), linewidth=1, alpha=0.4)
+    panel.plot(rows[x], rows.rank1, color=shades.iloc[-1], marker=marker, linewidth=1.2, label=name)
+    faces = shades.where(rows.verdict == "identifiable", "white")
+    panel.scatter(rows[x], rows.rank1, 40, list(faces), marker=marker, edgecolors=shades, zorder=3)

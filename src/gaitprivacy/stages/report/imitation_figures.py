@@ -6,18 +6,22 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from gaitprivacy.core.clips import ORIGINAL
 from gaitprivacy.data.silhouettes import SIZE
+from gaitprivacy.stages.report.colours import Colours
 from gaitprivacy.stages.report.plotting import make_panels, with_one_legend
 
 
-def rank_shift_figure(rows: pd.DataFrame) -> Figure:
+def rank_shift_figure(rows: pd.DataFrame, colours: Colours) -> Figure:
     figure, panels = make_panels(rows.recognizer.nunique(), height=2.3)
     for (name, own), panel in zip(rows.groupby("recognizer", sort=False), panels, strict=True):
         for (person, side), curve in own.groupby(["whose", "side"], sort=False):
             ranks = np.arange(1, own["rank"].max() + 1)
             shares = curve.set_index("rank").share.reindex(ranks, fill_value=0).cumsum()
-            style = ("C0" if person == "source" else "C3") + ("--" if side == "before" else "-")
-            panel.plot(shares, style, label=f"{person}, {side}")
+            colour = colours[ORIGINAL if side == "before" else own.anonymizer.iloc[0]]
+            panel.plot(
+                shares, "-" if person == "source" else "--", color=colour, label=f"{person}, {side}"
+            )
         panel.set(title=name, xlabel="k", ylim=(0, 1.04))
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         panel.yaxis.set_major_formatter(PercentFormatter(1))

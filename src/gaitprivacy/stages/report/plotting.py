@@ -12,13 +12,16 @@ from matplotlib.figure import Figure
 
 from gaitprivacy.core import layout
 from gaitprivacy.core.tables import write_table
+from gaitprivacy.stages.report.fonts import FAMILY, family_with
 
 PAGE_WIDTH = 10.4  # inches
 
 
-def set_style() -> None:
+def set_style(names: set[str]) -> None:
+    """Takes in the fonts that `names` need."""
+    families = sorted({family_with(character) for character in set("".join(names))} - {"", FAMILY})
     # A scene named $1$ is text, not a formula.
-    rc = {"text.parse_math": False, "pdf.fonttype": 42}
+    rc = {"text.parse_math": False, "pdf.fonttype": 42, "font.family": [FAMILY, *families]}
     sns.set_theme(style="whitegrid", palette="colorblind", font_scale=0.85, rc=rc)
 
 

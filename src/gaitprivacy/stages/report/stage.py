@@ -12,6 +12,7 @@ import jinja2
 from gaitprivacy.core import layout
 from gaitprivacy.core.files import atomic
 from gaitprivacy.stages.report import sections, trade_offs
+from gaitprivacy.stages.report.colours import method_colours
 from gaitprivacy.stages.report.plotting import save_unmeasured, set_style
 from gaitprivacy.stages.report.provenance import provenance
 from gaitprivacy.stages.report.summary.findings import Findings
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def run(task: ReportTask, hardware: Hardware) -> None:
-    set_style()
+    set_style(_names(task))
     with task.output.write() as path:
         Path(layout.FIGURES).mkdir(exist_ok=True)
         path.write_text(_page(task), "utf-8")
@@ -41,6 +42,12 @@ def write_summary(task: ReportTask) -> None:
         pdf_path.write_bytes(pdf)
 
 
+def _names(task: ReportTask) -> set[str]:
+    """The user's words that figures may show."""
+    ids = (name for clip in task.clips for name in (clip.subject, clip.scene, clip.view))
+    return {*task.study.anonymizers, *task.study.recognizers, *ids}
+
+
 def _template(name: str) -> jinja2.Template:
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("pages")),
@@ -53,15 +60,16 @@ def _template(name: str) -> jinja2.Template:
 
 
 def _page(task: ReportTask) -> str:
+    colours = method_colours(list(task.study.anonymizers), task.sweeps, task.repeats)
     return _template("report.html").render(
         study=task.study,
         clips=len(task.clips),
         people=len({clip.subject for clip in task.clips}),
-        tests=list(sections.tests(task.study)),
-        **sections.first_screen(),
-        **sections.training(),
+        tests=list(sections.tests(task.study, colours)),
+        **sections.first_screen(colours),
+        **sections.training(colours),
         **sections.videos(task.study),
-        **trade_offs.utility(),
+        **trade_offs.utility(colours),
         **provenance(task.study, task.sample_poses),
     )
 

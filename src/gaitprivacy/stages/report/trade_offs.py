@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from gaitprivacy.stages.report import dose_figures, imitation_figures
+from gaitprivacy.stages.report.colours import Colours
 from gaitprivacy.stages.report.data import matching, read_table
 from gaitprivacy.stages.report.plotting import save
 
 
-def utility() -> dict[str, Any]:
+def utility(colours: Colours) -> dict[str, Any]:
     differences, image = read_table("differences"), ""
     if len(differences):
         image = save(
@@ -24,29 +25,31 @@ def utility() -> dict[str, Any]:
             for name, own in groups
         ],
         "difference_maps": image,
-        "doses": list(_doses()),
-        "imitations": list(_imitations()),
+        "doses": list(_doses(colours)),
+        "imitations": list(_imitations(colours)),
     }
 
 
-def _doses() -> Iterator[dict[str, Any]]:
+def _doses(colours: Colours) -> Iterator[dict[str, Any]]:
     thresholds = read_table("thresholds")
     for (split, test), rows in read_table("doses").groupby(["split", "test"], sort=False):
         if len(rows := rows.dropna(subset="rank1")) and dose_figures.measured_axes(rows):
+            figure = dose_figures.dose_figure(rows, colours)
             yield {
                 "title": f"{split}, {test}",
-                "image": save(dose_figures.dose_figure(rows), rows, f"tests/{split}/{test}/doses"),
+                "image": save(figure, rows, f"tests/{split}/{test}/doses"),
                 "thresholds": matching(thresholds, split=split, test=test).to_dict("records"),
             }
 
 
-def _imitations() -> Iterator[dict[str, Any]]:
+def _imitations(colours: Colours) -> Iterator[dict[str, Any]]:
     shifts, maps = read_table("rank_shifts"), read_table("embedding_map")
     keys = ["split", "test", "anonymizer"]
     for values, rows in read_table("impersonation").groupby(keys, sort=False):
         place = dict(zip(keys, values, strict=True))
         folder, ranks = "/".join(map(str, ("tests", *values))), matching(shifts, **place)
-        images = [save(imitation_figures.rank_shift_figure(ranks), ranks, f"{folder}/rank-shifts")]
+        figure = imitation_figures.rank_shift_figure(ranks, colours)
+        images = [save(figure, ranks, f"{folder}/rank-shifts")]
         if len(points := matching(maps, **place)):
             points = matching(points, fold=points.fold.iloc[0], seed=points.seed.iloc[0])
             images.append(save(imitation_figures.map_figure(points), points, f"{folder}/map"))

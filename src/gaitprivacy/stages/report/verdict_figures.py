@@ -6,18 +6,17 @@ import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from gaitprivacy.stages.report.colours import Colours
 from gaitprivacy.stages.report.plotting import make_panels, with_one_legend
 
-COLOURS = {"total": "#7b1113", "severe": "#c0392b", "moderate": "#e2725b", "slight": "#f2b3a6"}
-COLOURS |= {"unknown": "#d99a00", "none found": "#1e7d4f"}
 MOST_EXPOSED = 25
 
 
-def headline_figure(rows: pd.DataFrame) -> Figure:
+def headline_figure(rows: pd.DataFrame, colours: Colours) -> Figure:
     """One bar an anonymizer, between what guessing gives and what the originals give."""
     figure = Figure((5.4, min(1.5 + 0.62 * len(rows), 5.2)), layout="constrained")
     panel, places = figure.subplots(), np.arange(len(rows))
-    panel.barh(places, rows.rank1, 0.55, color=rows.severity.map(COLOURS))
+    panel.barh(places, rows.rank1, 0.55, color=rows.anonymizer.map(colours))
     panel.plot(rows.pooled_rank1, places, "D", color="0.1", mfc="white", label="walks pooled")
     panel.hlines(places, rows.low, rows.high, color="0.1", linewidth=1.2, label="95 % interval")
     panel.vlines(rows.chance, places - 0.4, places + 0.4, "black", "dashed", label="guessing")
@@ -25,7 +24,8 @@ def headline_figure(rows: pd.DataFrame) -> Figure:
         panel.plot(rows.control, places - 0.39, "v", color="0.4", label="originals")
     for place in places[rows.rank1.isna()]:
         panel.annotate("not measured", (0.02, place), va="center")
-    panel.set_yticks(places, rows.anonymizer, size=11)
+    gap = "\n" if len(rows) <= 6 else ", "
+    panel.set_yticks(places, rows.anonymizer + f"{gap}leak: " + rows.severity, size=10)
     panel.set(
         xlim=(0, 1.02),
         ylim=(len(rows) - 0.5, -0.6),
@@ -36,9 +36,11 @@ def headline_figure(rows: pd.DataFrame) -> Figure:
     return with_one_legend(figure, [panel], columns=2)
 
 
-def rank_figure(rows: pd.DataFrame) -> Figure:
+def rank_figure(rows: pd.DataFrame, colours: Colours) -> Figure:
     figure, (panel,) = make_panels(1)
-    sns.lineplot(rows, x="rank", y="accuracy", hue="anonymizer", marker="o", ax=panel)
+    sns.lineplot(
+        rows, x="rank", y="accuracy", hue="anonymizer", palette=colours, marker="o", ax=panel
+    )
     panel.plot(rows.groupby("rank").chance.min(), color="0.35", linewidth=1, label="chance")
     panel.set(ylim=(0, 1.04), xlabel="k", ylabel="right person among the first k")
     panel.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -46,11 +48,12 @@ def rank_figure(rows: pd.DataFrame) -> Figure:
     return with_one_legend(figure, [panel])
 
 
-def pooling_figure(rows: pd.DataFrame) -> Figure:
+def pooling_figure(rows: pd.DataFrame, colours: Colours) -> Figure:
     figure, (panel,) = make_panels(1)
     for name, own in rows.groupby("anonymizer", sort=False):
-        (line,) = panel.plot(own.walks, own.rank1, marker="o", label=name)
-        panel.fill_between(own.walks, own.low, own.high, color=line.get_color(), alpha=0.15, lw=0)
+        colour = colours[str(name)]
+        panel.plot(own.walks, own.rank1, color=colour, marker="o", label=name)
+        panel.fill_between(own.walks, own.low, own.high, color=colour, alpha=0.15, lw=0)
     panel.axhline(rows.chance.min(), color="0.35", linewidth=1, label="chance")
     panel.set(ylim=(0, 1.04), xlabel="walks pooled for each person", ylabel="people named")
     panel.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -68,29 +71,37 @@ def most_exposed(rows: pd.DataFrame, names: bool) -> pd.DataFrame:
     return shown if names else shown.assign(subject=[f"#{place:.0f}" for place in shown.place])
 
 
-def people_figure(rows: pd.DataFrame) -> Figure:
+def people_figure(rows: pd.DataFrame, colours: Colours) -> Figure:
     titles = [
         f"{name}\nchance {chance:.0%}"
         for name, chance in rows.groupby("anonymizer", sort=False).chance.mean().items()
     ]
-    return _heatmaps(rows, "anonymizer", "subject", "scene", titles, "person")
+    return _heatmaps(rows, "anonymizer", "subject", "scene", titles, "person", colours)
 
 
-def view_figure(rows: pd.DataFrame) -> Figure:
+def view_figure(rows: pd.DataFrame, colours: Colours) -> Figure:
     titles = [
         f"{row.probe_domain}: {row.recognizer}, {row.attack}\n"
         f"across views {row.cross_view:.0%}, chance {row.chance:.0%}"
         for row in rows.drop_duplicates("probe_domain").itertuples()
     ]
-    return _heatmaps(rows, "probe_domain", "probe_view", "gallery_view", titles, "probe view")
+    return _heatmaps(
+        rows, "probe_domain", "probe_view", "gallery_view", titles, "probe view", colours
+    )
 
 
 def _heatmaps(
-    rows: pd.DataFrame, panel_by: str, y: str, x: str, titles: list[str], label: str
+    rows: pd.DataFrame,
+    panel_by: str,
+    y: str,
+    x: str,
+    titles: list[str],
+    label: str,
+    colours: Colours,
 ) -> Figure:
     lines, columns = rows[y].unique(), rows[x].unique()
     figure, panels = make_panels(len(titles), height=1.1 + 0.24 * len(lines), sharey=False)
-    for (_, own), title, panel in zip(
+    for (name, own), title, panel in zip(
         rows.groupby(panel_by, sort=False), titles, panels, strict=True
     ):
         grid = 100 * own.pivot_table("rank1", y, x).reindex(index=lines, columns=columns)
@@ -98,7 +109,7 @@ def _heatmaps(
             grid,
             vmin=0,
             vmax=100,
-            cmap="Reds",
+            cmap=sns.light_palette(colours[str(name)], as_cmap=True),
             annot=len(columns) <= 12,
             fmt=".0f",
             annot_kws={"size": 7},

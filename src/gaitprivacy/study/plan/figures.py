@@ -31,8 +31,11 @@ def _of_a_test(study: Study, has_views: bool) -> Iterator[str]:
     if study.anonymizers:
         yield "doses"
     is_compared = study.anonymizers and {"informed", "retrained"} & set(study.attacks)
-    for domain in study.anonymizers or [ORIGINAL if study.originals else DELIVERED]:
-        for recognizer in study.recognizers:
+    for recognizer, settings in study.recognizers.items():
+        if len(settings.checkpoints()) == 1:
+            yield f"{recognizer}-accuracy"
+            continue
+        for domain in study.anonymizers or [ORIGINAL if study.originals else DELIVERED]:
             yield f"{domain}/{recognizer}-accuracy"
             if is_compared:
                 yield f"{domain}/{recognizer}-differences"

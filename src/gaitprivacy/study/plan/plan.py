@@ -34,8 +34,9 @@ TABLES = {
         *("models", "splits", "impersonation", "rank_shifts", "embedding_map", "pooling"),
     ],
     "utility": ["utility", "attributes"],
-    "doses": ["doses", "thresholds"],
+    "doses": ["doses", "thresholds", "comparison", "contrasts"],
 }
+LATEX = {"doses": layout.latex_table("comparison")}  # by group of tables
 
 
 class Plan:
@@ -116,19 +117,17 @@ class Plan:
 
     def _tabulate(self, name: str, parts: Parts) -> Job:
         recipe = self.domains.recipe("tabulate")
-        splits, sweeps = (
-            self.study.splits if name == "attacks" else {},
-            self.study.sweeps if name == "doses" else {},
-        )
+        splits = self.study.splits if name == "attacks" else {}
+        sweeps, repeats = (self.study.sweeps, self.study.repeats) if name == "doses" else ({}, {})
         inputs = [(job.key, columns) for job, columns in parts]
-        key = settings_key(recipe.key, inputs, sweeps)
+        key = settings_key(recipe.key, inputs, sweeps, repeats)
         outputs = {table: Entry(layout.table(table), key) for table in TABLES[name]}
         files = [(job.outputs[0].path, columns) for job, columns in parts]
-        task = TabulateTask(files, splits, sweeps, outputs)
+        latex = Entry(LATEX[name], key) if name in LATEX else None
+        task = TabulateTask(files, splits, sweeps, repeats, outputs, latex)
+        written = [*outputs.values(), *([latex] if latex else [])]
         needs = list(dict.fromkeys(job for job, _ in parts))
-        return Job(
-            "tabulate", name, task, list(outputs.values()), needs, declared=True, recipe=recipe
-        )
+        return Job("tabulate", name, task, written, needs, declared=True, recipe=recipe)
 
     def _report(self, inputs: list[Job]) -> Job:
         recipe = self.domains.recipe("report")

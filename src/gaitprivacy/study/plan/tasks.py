@@ -229,7 +229,9 @@ class TabulateTask:
     parts: list[tuple[str, dict[str, Any]]]
     splits: dict[str, list[Fold]]
     sweeps: dict[str, Dose]  # by anonymizer
+    repeats: dict[str, str]  # an anonymizer's further seeds, each with its name
     outputs: dict[str, Entry]  # by table name
+    latex: Entry | None  # of the comparison
 
 
 @dataclass(frozen=True)

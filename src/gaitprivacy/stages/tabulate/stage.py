@@ -8,6 +8,8 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from gaitprivacy.core.tables import COLUMNS, Row, read_rows, write_table
+from gaitprivacy.stages.tabulate.comparison import comparison
+from gaitprivacy.stages.tabulate.latex import comparison_tex
 
 if TYPE_CHECKING:
     from gaitprivacy.core.hardware import Hardware
@@ -29,6 +31,7 @@ def run(task: TabulateTask, hardware: Hardware) -> None:
     if "doses" in task.outputs:
         tables["doses"] = doses(tables, task.sweeps)
         tables["thresholds"] = thresholds(tables["doses"])
+        tables["comparison"] = comparison(tables, task.repeats)
     # The map has no use for the other columns that name a model.
     tables["embedding_map"] = [
         {column: row[column] for column in COLUMNS["embedding_map"]}
@@ -37,6 +40,9 @@ def run(task: TabulateTask, hardware: Hardware) -> None:
     for name, output in task.outputs.items():
         with output.write() as path:
             write_table(path, COLUMNS[name], tables[name])
+    if task.latex:
+        with task.latex.write() as path:
+            path.write_text(comparison_tex(tables["comparison"]), "utf-8")
 
 
 def _members(fold: Fold) -> Iterator[Row]:

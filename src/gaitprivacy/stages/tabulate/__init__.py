@@ -1,0 +1,1 @@
+"""Gathers the rows that other jobs wrote into tables."""
