@@ -25,11 +25,11 @@ from gaitprivacy.stages.report.summary.phrases import (
 from gaitprivacy.stages.report.summary.reasons import gravest_first
 
 ANSWERS = {
-    "total": ("Recognizable", "hardly any protection"),
-    "severe": ("Recognizable", "little protection"),
-    "moderate": ("Recognizable", "partial protection"),
-    "slight": ("Recognizable", "though much less often"),
-    "unknown": ("Not settled", "treat as recognizable"),
+    "total": ("Recognizable", "hardly protected"),
+    "severe": ("Recognizable", "poorly protected"),
+    "moderate": ("Recognizable", "partly protected"),
+    "slight": ("Recognizable", "but far less often"),
+    "unknown": ("Not settled", "assume recognizable"),
     "none found": ("Not recognized", "in this test"),
 }
 MATERIAL = {
@@ -128,12 +128,14 @@ class Content:
     def _visible(self) -> Iterator[Block]:
         if self.lines and not self.is_video:
             yield plain("There are no pictures, so the check was for frames left unchanged.")
+        elif self.lines:
+            text = "The check compares each frame (single picture) with its original."
+            yield plain(text + " An unchecked one may show people." * bool(self.unchecked))
         for text, own in grouped((line, self._seen(line)) for line in self.lines).items():
             yield point("{}: {}", names(own), text)
 
     def _seen(self, line: Line) -> Markup:
         seen, said = self.found.visibility(line), list[str]()
-        frame = "video frame" if self.is_video else "frame"
         methods = [own for name, own in self.study.anonymizers.items() if name in line.domains]
         faces_only = self.is_video and any(own.region == "face" for own in methods)
         if faces_only:
@@ -143,20 +145,20 @@ class Content:
             if self.study.report.names:
                 ids = listed([shortened(name, 20) for name in seen.subjects], 6)
                 whose = Markup("{} ({})").format(whose, ids)
-            text = "Someone was {} in {} of {}, for up to {:g} s at a time, in recordings of {}."
+            text = "Someone was {} in {} of {}, for up to {:g} s, in walks of {}."
             state = "visible" if self.is_video else "unchanged"
-            amounts = f"{seen.exposed:,}", count(seen.frames, frame), _up(seen.seconds)
+            amounts = f"{seen.exposed:,}", count(seen.frames, "frame"), _up(seen.seconds)
             said.append(Markup(text).format(state, *amounts, whose))
         if seen.unjudged >= seen.frames:
             said.append("This could not be checked, so people may be visible.")
         elif seen.unjudged:
-            said.append(f"{count(seen.unjudged, frame)} could not be checked, and may show people.")
+            said.append(f"{count(seen.unjudged, 'frame')} could not be checked.")
         elif not seen.exposed:
             nobody = "No face" if faces_only else "Nobody"
             said.append(f"{nobody} was found visible." if self.is_video else "None was found.")
         if seen.dismissed:
             text = "Whoever ran the test set aside findings in {} as false alarms."
-            said.append(text.format(count(seen.dismissed, frame)))
+            said.append(text.format(count(seen.dismissed, "frame")))
         return Markup(" ").join(said)
 
     def _recognizable(self) -> Iterator[Block]:
@@ -173,8 +175,8 @@ class Content:
             "down to guessing, which is the upright mark on each bar."
             + self._worst_counts(" Each line shows the worst of its results.")
         )
-        columns = {"Anonymizer": 19, "Result": 22, "From one walk": 13.5, "": 12}
-        columns |= {"From several walks": 14.5, "One walk, unaltered": 10, "By guessing": 9}
+        columns = {"Anonymizer": 17, "Result": 27, "From one walk": 14, "": 9}
+        columns |= {"From several walks": 14, "One walk, unaltered": 10, "By guessing": 9}
         yield Table(columns, [self._row(line) for line in self.lines])
 
     def _worst_counts(self, text: str) -> str:
@@ -231,7 +233,7 @@ class Content:
             [bold(line.label), *(Markup.escape(own[name] or NOT_MEASURED) for name in headings)]
             for line, own in zip(self.lines, cells, strict=True)
         ]
-        yield Table({"Anonymizer": 19} | dict.fromkeys(headings, 81 / len(headings)), rows)
+        yield Table({"Anonymizer": 17} | dict.fromkeys(headings, 83 / len(headings)), rows)
 
     def _uses(self, line: Line) -> dict[str, str]:
         def values(measures: str) -> list[float]:

@@ -18,7 +18,8 @@ from gaitprivacy.study.model import Study
 from gaitprivacy.study.sweeps import Dose
 
 MAX_LINES = 20  # more never fit
-LONG_NAME = 24  # characters
+LONG_NAME = 16  # characters
+FIRST_UNCOMMON = "\u0530"  # after Latin, Greek and Cyrillic
 
 
 @dataclass(frozen=True)
@@ -29,16 +30,22 @@ class Line:
     sentence: str
     domains: list[str]  # with those of further seeds
     verdict: str  # empty if recognition was not tested
-    number: int = 0  # by which a long name is known
+    number: int = 0
+    is_brief: bool = False  # whether its number stands for its name after the first mention
 
     @property
     def label(self) -> str:
-        short = f"{self.name[: LONG_NAME - 12]}… (no.\N{NO-BREAK SPACE}{self.number})"
-        return short if self.number else self.name
+        return self._number if self.is_brief else self.full_name
 
     @property
     def full_name(self) -> str:
-        return f"{self.name} (no.\N{NO-BREAK SPACE}{self.number})" if self.number else self.name
+        """A PDF reader may lack the font for a name, which must not make two look alike."""
+        is_numbered = self.is_brief or any(letter >= FIRST_UNCOMMON for letter in self.name)
+        return f"{self.name} ({self._number})" if is_numbered else self.name
+
+    @property
+    def _number(self) -> str:
+        return f"no.\N{NO-BREAK SPACE}{self.number}"
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,8 @@ class Findings:
         self._exposed = coverage[coverage.exposed_frames > 0]
 
     def arrangements(self) -> Iterator[list[Line]]:
-        """Ever shorter lists of lines, each of which accounts for every anonymizer."""
+        """Ever shorter lists of lines, each of which accounts for every anonymizer. Long names
+        give way to numbers before any line is shared."""
         lines = self._lines()
         folded = self._with_sweeps_folded(lines)
         shorter = (_with_rest_folded(folded, kept) for kept in (16, 12, 9, 6, 3, 0))
@@ -73,10 +81,11 @@ class Findings:
         for own in (lines, folded, *shorter):
             if len(own) < last:
                 last = len(own)
-                yield [
-                    replace(line, number=number * (len(line.name) > LONG_NAME))
-                    for number, line in enumerate(own, 1)
-                ]
+                own = [replace(line, number=number) for number, line in enumerate(own, 1)]
+                yield own
+                brief = [replace(line, is_brief=len(line.full_name) > LONG_NAME) for line in own]
+                if brief != own:
+                    yield brief
 
     def worst(self, line: Line) -> Any:
         """A row of verdicts.csv."""

@@ -10,7 +10,7 @@ from gaitprivacy.stages.report.summary.findings import Findings
 from gaitprivacy.stages.report.summary.pdf import typeset
 
 PAGES = 2
-SIZES = 10, 9, 8.5, 8, 7.5  # points
+SIZES = 10, 9, 8, 7.5, 7  # points
 
 
 class Fitted(NamedTuple):
@@ -22,6 +22,8 @@ class Fitted(NamedTuple):
 def fitted_summary(found: Findings, clips: list[Clip]) -> Fitted:
     for lines in found.arrangements():
         summary = Content(found, lines, clips).summary(date.today())
+        if typeset(summary, SIZES[-1])[1] > PAGES:
+            continue
         for size in SIZES:
             pdf, pages = typeset(summary, size)
             if pages <= PAGES:

@@ -24,20 +24,21 @@ REGULAR, BOLD = "DejaVuSans", "DejaVuSans-Bold"
 # By an encoding that has the same characters.
 ASIAN_FONTS = {"gbk": "STSong-Light", "shift_jis": "HeiseiKakuGo-W5", "cp949": "HYGothic-Medium"}
 PICTURE, UNKNOWN = "picture", "unknown"
-MAX_DRAWN = 48  # characters; a picture cannot break between lines, so a longer one shrinks
 
 
 @cache
 def register_fonts() -> None:
     for name, weight in ((REGULAR, "normal"), (BOLD, "bold")):
-        pdfmetrics.registerFont(TTFont(name, findfont(FontProperties([FAMILY], weight=weight))))
+        pdfmetrics.registerFont(
+            TTFont(name, findfont(FontProperties(family=FAMILY, weight=weight)))
+        )
     pdfmetrics.registerFontFamily(REGULAR, REGULAR, BOLD)
     for name in ASIAN_FONTS.values():
         pdfmetrics.registerFont(UnicodeCIDFont(name))
 
 
-def lettered(markup: str, size: float) -> str:
-    """Tags and entities are ASCII, and so pass unchanged."""
+def lettered(markup: str, size: float, room: float) -> str:
+    """`room` is a line's width in points. Tags and entities are ASCII, and so pass unchanged."""
     ways = list(map(_way, markup))
     for place in range(1, len(ways) - 1):  # or words would stand from left to right
         if markup[place] == " " and ways[place - 1] == ways[place + 1] == PICTURE:
@@ -46,7 +47,7 @@ def lettered(markup: str, size: float) -> str:
     for way, run in groupby(zip(ways, markup, strict=True), lambda pair: pair[0]):
         text = "".join(character for _, character in run)
         if way == PICTURE:
-            parts.append(_picture(text, size))
+            parts.append(_picture(text, size, room))
         elif way == UNKNOWN:  # empty boxes would make different names look alike
             parts.append("".join(f"[{ord(character):04X}]" for character in text))
         else:
@@ -63,13 +64,20 @@ def _way(character: str) -> str:
     return next(asian, PICTURE if family else UNKNOWN)
 
 
+def _picture(text: str, size: float, room: float) -> str:
+    """It cannot break between lines, so one that is too wide shrinks."""
+    source, width, height = _drawn(text)
+    scale = min(size, room / width)
+    sides = f'width="{scale * width}" height="{scale * height}"'
+    return f'<img src="{source}" {sides} valign="{-scale / 4}"/>'
+
+
 @cache
-def _picture(text: str, size: float) -> str:
+def _drawn(text: str) -> tuple[str, float, float]:
+    """Its address, and its width and height in type of one point."""
     families = list(dict.fromkeys(filter(None, map(family_with, text))))
-    figure, file, dpi = Figure(), io.BytesIO(), 600
-    fitted = size * min(1, MAX_DRAWN / len(text))
-    figure.text(0, 0, text, size=fitted, family=families, parse_math=False)
+    figure, file, size, dpi = Figure(), io.BytesIO(), 10, 600
+    figure.text(0, 0, text, size=size, family=families, parse_math=False)
     figure.savefig(file, format="png", dpi=dpi, bbox_inches="tight", pad_inches=0, transparent=True)
-    width, height = (72 * pixels / dpi for pixels in ImageReader(file).getSize())
-    source = f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
-    return f'<img src="{source}" width="{width}" height="{height}" valign="{-size / 4}"/>'
+    width, height = (72 * pixels / dpi / size for pixels in ImageReader(file).getSize())
+    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}", width, height

@@ -64,8 +64,9 @@ def _flowables(summary: Summary, styles: dict[str, ParagraphStyle]) -> Iterator[
                 yield _paragraph(block.text, styles[block.kind])
 
 
-def _paragraph(text: str, style: ParagraphStyle) -> platypus.Paragraph:
-    return platypus.Paragraph(lettered(str(escape(text)), style.fontSize), style)
+def _paragraph(text: str, style: ParagraphStyle, width: float = WIDTH) -> platypus.Paragraph:
+    room = width - style.leftIndent - 2 * PADDING
+    return platypus.Paragraph(lettered(str(escape(text)), style.fontSize, room), style)
 
 
 def _table(table: Table, styles: dict[str, ParagraphStyle]) -> platypus.Table:
@@ -74,7 +75,7 @@ def _table(table: Table, styles: dict[str, ParagraphStyle]) -> platypus.Table:
         [
             _bar(cell, width - 2 * PADDING, styles["cell"].fontSize)
             if isinstance(cell, Bar)
-            else _paragraph(cell, styles["cell"])
+            else _paragraph(cell, styles["cell"], width)
             for cell, width in zip(row, widths, strict=True)
         ]
         for row in table.rows
