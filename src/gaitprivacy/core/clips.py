@@ -33,6 +33,7 @@ class Clip:
     label: str = ""
     walker: Pick | None = None
     camera: str = ""
+    topic: str = ""  # of a ROS bag
     id: str = field(init=False)
     # The same for all clips of one file, however their paths are spelled or linked.
     recording: str = field(init=False, compare=False)

@@ -18,6 +18,7 @@ class Domain:
     folder_fps: float = 30.0
     pattern: str | None = None  # for videos that were anonymized elsewhere
     is_recut: bool = False  # whether a clip may be longer or shorter than its original
+    undistort: bool = True  # false for videos whose lens distortion is removed already
 
     @property
     def is_recorded(self) -> bool:
@@ -43,7 +44,15 @@ class Domain:
         is_part = clip.first_frame > 0 or clip.last_frame is not None
         seconds = seconds if self.is_cut_by_time and is_part else None
         return Source(
-            self.path(clip), *frames, seconds, self.camera, self.folder_fps, self.is_recut
+            self.path(clip),
+            *frames,
+            seconds,
+            self.camera,
+            self.folder_fps,
+            self.is_recut,
+            clip.topic,
+            self.undistort,
+            None if self.pattern is None else Source(clip.path, topic=clip.topic),
         )
 
 

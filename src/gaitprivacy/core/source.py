@@ -1,4 +1,4 @@
-"""What to read: a video or a folder of frames, a range in it, and the camera's lens."""
+"""What to read: a video, a folder of frames or a ROS bag, a range in it, and the camera's lens."""
 
 import os
 import re
@@ -14,6 +14,9 @@ from gaitprivacy.core.schema import Settings
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 POSE_SUFFIXES = (".json",)
+BAG_SUFFIXES = (".bag", ".db3", ".mcap", ".db3.zstd", ".mcap.zstd")
+BAG_METADATA = "metadata.yaml"
+STRAYS = 3  # other files that may lie among frames
 NUMBER = re.compile(r"([0-9]+)")
 
 
@@ -56,6 +59,26 @@ class Source:
     camera: Camera | None = None
     folder_fps: float = 30.0  # folders of frames carry no timestamps
     is_recut: bool = False  # as in `VideoInfo`
+    topic: str = ""  # of a bag that has several image topics
+    undistort: bool = True  # by `camera`, or else by a bag's camera_info
+    original: "Source | None" = None  # of a copy, which has no camera_info of its own
+
+
+def is_bag(path: str | Path) -> bool:
+    """Whether it is one ROS bag: a file, or the folder that ROS 2 writes. Nothing is opened."""
+    path = Path(path)
+    return bool(bag_files(str(path))) and (not path.is_dir() or (path / BAG_METADATA).is_file())
+
+
+def bag_files(path: str) -> list[str]:
+    """The files of a bag in order, or none. A folder of bags counts as one that was split."""
+    if not Path(path).is_dir():
+        return [path] if path.lower().endswith(BAG_SUFFIXES) else []
+    names = _names(path, BAG_SUFFIXES + IMAGE_SUFFIXES + POSE_SUFFIXES)
+    parts = [name for name in names if name.lower().endswith(BAG_SUFFIXES)]
+    # Frames that were extracted may lie beside their bag.
+    is_frames = len(names) > len(parts) + STRAYS and not Path(path, BAG_METADATA).is_file()
+    return [] if is_frames else _paths(path, parts)
 
 
 def frame_files(folder: str) -> list[str]:
@@ -76,6 +99,8 @@ def pose_files(folder: str) -> list[str]:
 
 def clip_files(folder: str) -> list[str]:
     """All that may be read of a folder, whatever the study's input."""
+    if parts := bag_files(folder):
+        return [*parts, *map(str, Path(folder).glob(BAG_METADATA))]
     if not (names := _names(folder, IMAGE_SUFFIXES + POSE_SUFFIXES)):
         raise AuditError(
             f"{folder} holds no images ({', '.join(IMAGE_SUFFIXES)}) and no .json files. "
@@ -99,7 +124,7 @@ def _frames(folder: str, names: list[str], kind: str) -> list[str]:
     for name in names:
         series[NUMBER.sub("0", name.lower())].append(name)
     *strays, frames = sorted(series.values(), key=len)
-    if strays and len(strays[-1]) > min(3, len(frames) / 3):
+    if strays and len(strays[-1]) > min(STRAYS, len(frames) / 3):
         raise AuditError(
             f"{folder} holds two series of {kind}, such as {min(frames)} and {min(strays[-1])}. "
             "Keep one in it."
