@@ -151,9 +151,7 @@ class StudySettings(Settings):
     fps: PositiveFloat | None = None
     """The rate that recognizers get walks at. By default, that of most of their training walks."""
     camera: Camera | None = None
-    """Lens distortion is removed when this is given. It replaces a ROS bag's camera_info."""
-    topic: str = ""
-    """The image topic of ROS bags that have several, where the sheet names none."""
+    """Lens distortion is removed when this is given."""
     pose: AnyPoseEstimator = PoseModel()
     segmentation: AnySegmentation = MaskModel()
     second_detector: Detr | None = None
