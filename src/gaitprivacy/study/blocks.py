@@ -57,6 +57,8 @@ def _recorded_together(clips: list[Clip]) -> list[list[Clip]]:
 
 MIN_PEOPLE = 20
 MIN_SCENES = 2
+# People and probe scenes with which two folds clear a perfect anonymizer four times in five.
+USUALLY_ENOUGH = ((60, 3), (50, 4))
 
 
 class Doubt(NamedTuple):
