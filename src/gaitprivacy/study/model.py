@@ -91,11 +91,18 @@ class Folds(Settings):
     """Cross-validation: each person is tested once, by recognizers trained on the other folds."""
 
     folds: Annotated[int, Field(ge=2)]
-    gallery: Ids
-    probe: Ids
+    gallery: Ids | None = None
+    """Unless listed, one scene of each person's. All their others are then probes."""
+    probe: Ids | None = None
     subjects: Ids | None = None
     """Everyone, unless listed."""
     protocol: Protocol = "nearest"
+
+    @model_validator(mode="after")
+    def _lists_both_or_neither(self) -> Self:
+        if (self.gallery is None) != (self.probe is None):
+            raise ValueError("give both `gallery` and `probe`, or neither to have them chosen")
+        return self
 
 
 class Partition(Settings):
@@ -152,6 +159,8 @@ class StudySettings(Settings):
     """The rate that recognizers get walks at. By default, that of most of their training walks."""
     camera: Camera | None = None
     """Lens distortion is removed when this is given."""
+    topic: str = ""
+    """The image topic of ROS bags that have several, where the sheet names none."""
     pose: AnyPoseEstimator = PoseModel()
     segmentation: AnySegmentation = MaskModel()
     second_detector: Detr | None = None

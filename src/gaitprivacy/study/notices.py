@@ -7,6 +7,8 @@ from gaitprivacy.core.attacks import KINDS
 from gaitprivacy.study.attributes import MIN_IN_CLASS
 from gaitprivacy.study.blocks import has_shortcut, occasions, size_doubts
 from gaitprivacy.study.load import CheckedStudy
+from gaitprivacy.study.model import Folds
+from gaitprivacy.study.splits import POOLED
 
 
 def notices(study: CheckedStudy) -> Iterator[str]:
@@ -27,6 +29,13 @@ def notices(study: CheckedStudy) -> Iterator[str]:
                 f"a class of fewer than {MIN_IN_CLASS} people."
             )
     for split, folds in study.splits.items():
+        if isinstance(own := study.settings.splits[split], Folds) and own.gallery is None:
+            tested = {person for fold in folds for person in fold.tests[POOLED].people}
+            if rest := {clip.subject for clip in folds[0].train} - tested:
+                yield (
+                    f"In split {split}, {len(rest)} of {len(rest | tested)} people are only "
+                    "trained on, since they were not recorded a second time."
+                )
         for name in folds[0].tests:
             tests = [fold.tests[name] for fold in folds]
             probes = [clip for test in tests for clip in test.probes]

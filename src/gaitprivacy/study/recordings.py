@@ -15,6 +15,7 @@ from gaitprivacy.study.patterns import PLACEHOLDER, pattern_rows, tree_rows
 from gaitprivacy.study.sheet import IDS, REQUIRED, Row, sheet_rows
 
 SAFE_ID = re.compile(r"[^./\\\x00-\x1f][^/\\\x00-\x1f]*")
+MAX_ID_BYTES = 200
 
 
 def list_clips(recordings: str, kind: str = "video", empty: list[str] | None = None) -> list[Clip]:
@@ -24,7 +25,9 @@ def list_clips(recordings: str, kind: str = "video", empty: list[str] | None = N
     """
     clips: dict[str, tuple[str, Clip]] = {}
     listed, problems = [], []
-    for place, cells in list_rows(recordings, kind, [] if empty is None else empty):
+    rows = list(list_rows(recordings, kind, [] if empty is None else empty))
+    _require_names(rows)
+    for place, cells in rows:
         try:
             listed.append((place, _clip(cells)))
         except ValueError as error:
@@ -59,6 +62,15 @@ def list_rows(recordings: str, kind: str, empty: list[str]) -> Iterator[Row]:
     return sheet_rows(Path(recordings))
 
 
+def _require_names(rows: list[Row]) -> None:
+    if unnamed := [place for place, cells in rows if not cells.get("subject")]:
+        raise AuditError(
+            f"{unnamed[0]}: subject is empty. Unnamed rows: {len(unnamed)} of {len(rows)}. Name "
+            "them or remove them. For a draft of `gaitprivacy walks`, do that in name-walks.html, "
+            "and save its sheet over this one."
+        )
+
+
 def _look_alikes(clips: Iterable[tuple[str, Clip]]) -> Iterator[str]:
     """One person under two spellings would be tested as two, and mistaken for the other."""
     for column in ("subject", "scene", "label", "camera"):
@@ -79,7 +91,7 @@ def _clip(cells: dict[str, str]) -> Clip:
     subject, scene, sequence = ids = [normal_id(cells[column]) for column in IDS]
     camera = normal_id(cells.get("camera", ""))
     for column, text in [*zip(IDS, ids, strict=True), *([("camera", camera)] if camera else [])]:
-        if not SAFE_ID.fullmatch(text) or len(text.encode()) > 200:
+        if not SAFE_ID.fullmatch(text) or len(text.encode()) > MAX_ID_BYTES:
             raise ValueError(
                 f"the {column} {text!r} cannot name a file; "
                 "keep it short, with no slash and no leading dot"
@@ -89,7 +101,8 @@ def _clip(cells: dict[str, str]) -> Clip:
         raise ValueError(f"last_frame {last} comes before first_frame {first}; swap them")
     view, label = normal_id(cells.get("view", "")), normal_id(cells.get("label", ""))
     walker = _pick(cells, first, last)
-    return Clip(subject, scene, sequence, cells["path"], first, last, view, label, walker, camera)
+    path, topic = cells["path"], cells.get("topic", "")
+    return Clip(subject, scene, sequence, path, first, last, view, label, walker, camera, topic)
 
 
 def _frame(cells: dict[str, str], column: str) -> int | None:

@@ -16,7 +16,10 @@ from gaitprivacy.core.errors import AuditError
 
 IDS = ("subject", "scene", "sequence")
 REQUIRED = (*IDS, "path")
-OPTIONAL = ("first_frame", "last_frame", "walker", "walker_frame", "view", "label", "camera")
+OPTIONAL = (
+    *("first_frame", "last_frame", "walker", "walker_frame"),
+    *("view", "label", "camera", "topic"),
+)
 
 Row = tuple[str, dict[str, str]]  # where it stands, and its cells by column
 Lines = Iterator[tuple[int, list[str]]]

@@ -1,14 +1,17 @@
 """Turns a study's splits into lists of clips, and refuses those that would mislead."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 
 from gaitprivacy.core.clips import Clip, overlapping
 from gaitprivacy.core.errors import raise_all
 from gaitprivacy.core.schema import suggest
 from gaitprivacy.core.source import natural_order
+from gaitprivacy.study.blocks import occasions
 from gaitprivacy.study.document import Document, Place, normal_id
 from gaitprivacy.study.model import Folds, Partition, Protocol, Split, Test, Training
 
@@ -87,12 +90,36 @@ class _Resolver:
             problem = f"{len(people)} people leave fewer than two in a fold. Use fewer folds."
             self._report((*place, "folds"), problem)
             return []
+        if split.gallery is None:
+            return self._chosen_folds(split, people, place)
         shared = split.model_dump(include={"gallery", "probe", "protocol"})
         folds = []
         for tested in (people[fold :: split.folds] for fold in range(split.folds)):
             train = Training(subjects=tuple(sorted(set(people) - set(tested))))
             test = Test(subjects=tuple(tested), **shared)
             folds.append(self.split(Split(train=train, tests={POOLED: test}), place))
+        return folds
+
+    def _chosen_folds(self, split: Folds, people: list[str], place: Place) -> list[Fold]:
+        """Whoever cannot be tested is trained on in every fold."""
+        clips, least = self._select(place, tuple(people), "gallery", None), 2 * split.folds
+        gallery, probes = _by_scene(clips)
+        if len({clip.subject for clip in probes}) < least:
+            gallery, probes = _by_halves(clips)
+        people = sorted({clip.subject for clip in probes}, key=natural_order)
+        if len(people) < least:
+            problem = f"{len(people)} people have more than one walk, and a test needs {least}."
+            self._report(place, f"{problem} Give all of a person's walks the same subject.")
+            return []
+        folds = []
+        for tested in (people[fold :: split.folds] for fold in range(split.folds)):
+            own = set(tested)
+            train = [clip for clip in clips if clip.subject not in own]
+            known, asked = ([c for c in side if c.subject in own] for side in (gallery, probes))
+            self._check(
+                tuple(tested), train, test := TestClips(known, asked, split.protocol), place
+            )
+            folds.append(Fold(train, {POOLED: test}))
         return folds
 
     def split(self, split: Split, place: Place) -> Fold:
@@ -112,17 +139,19 @@ class _Resolver:
         before = len(self.problems)
         gallery = self._select(place, test.subjects, "gallery", test.gallery)
         probes = self._select(place, test.subjects, "probe", test.probe)
+        clips = TestClips(gallery, probes, test.protocol)
         if len(self.problems) == before:
-            self._check(test, train, gallery, probes, place)
-        return TestClips(gallery, probes, test.protocol)
+            self._check(test.subjects, train, clips, place)
+        return clips
 
     def _check(
-        self, test: Test, train: list[Clip], gallery: list[Clip], probes: list[Clip], place: Place
+        self, subjects: tuple[str, ...], train: list[Clip], test: TestClips, place: Place
     ) -> None:
-        if len(test.subjects) < 2:
+        gallery, probes = test.gallery, test.probes
+        if len(subjects) < 2:
             self._report((*place, "subjects"), "with one person every guess is right. Add more.")
         if gallery:
-            self._require_everyone((*place, "gallery"), test.subjects, gallery, "in the gallery")
+            self._require_everyone((*place, "gallery"), subjects, gallery, "in the gallery")
         for key, clips in (("gallery", gallery), ("probe", probes)):
             if not clips:
                 self._report(
@@ -172,6 +201,30 @@ class _Resolver:
 
     def _report(self, place: Place, problem: str) -> None:
         self.problems.append(f"{self.document.where(*place)}: {problem}")
+
+
+def _by_scene(clips: list[Clip]) -> tuple[list[Clip], list[Clip]]:
+    """The gallery and the probes. A person is known from the scene of theirs that holds the most
+    people, so that the gallery differs as little as it can in anything but the person."""
+    scenes = dict(zip(clips, occasions(clips), strict=True))
+    present = Counter(scene for _, scene in {(c.subject, scene) for c, scene in scenes.items()})
+    known: dict[str, str] = {}
+    for clip in sorted(clips, key=lambda c: (-present[scenes[c]], natural_order(scenes[c]))):
+        known.setdefault(clip.subject, scenes[clip])
+    return (
+        [clip for clip in clips if scenes[clip] == known[clip.subject]],
+        [clip for clip in clips if scenes[clip] != known[clip.subject]],
+    )
+
+
+def _by_halves(clips: list[Clip]) -> tuple[list[Clip], list[Clip]]:
+    """Likewise for people who were recorded once: their earlier walks, and their later ones."""
+    gallery, probes = list[Clip](), list[Clip]()
+    for _, own in groupby(clips, lambda clip: clip.subject):
+        walks = [list(views) for _, views in groupby(own, lambda clip: (clip.scene, clip.walk))]
+        for index, views in enumerate(walks):
+            (gallery if 2 * index < len(walks) else probes).extend(views)
+    return gallery, probes
 
 
 def _shared_footage(clips: list[Clip], others: list[Clip]) -> str:

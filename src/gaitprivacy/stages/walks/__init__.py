@@ -1,0 +1,1 @@
+"""Finds the walks in uncut recordings, and drafts a sheet of them."""
