@@ -9,8 +9,8 @@ const leaveName = () => $("list").focus({ preventScroll: true });
 function done(text) {
   const before = overlaps;
   show();
-  if (!keep()) say("This browser keeps nothing, so a reload loses your work. Save the sheet before you leave.", true);
-  else if (overlaps.isSubsetOf(before)) say(text);
+  $("unkept").hidden = keep();
+  if (overlaps.isSubsetOf(before)) say(text);
   else say(`${text} One name is now in a recording twice at the same time, which one person cannot be. Esc and w go there.`, true);
 }
 
