@@ -12,16 +12,18 @@ from gaitprivacy.core.layout import Holds
 from gaitprivacy.core.lineage import BYSTANDERS, FITTED_ON, LEARNED
 from gaitprivacy.core.schema import suggest
 from gaitprivacy.core.workspace import alone
+from gaitprivacy.stages.walks import FOUND_WALKS, NAMING_PAGE
 from gaitprivacy.study.document import normal_id
 
 
 def forget_subject(subject: str | None, dry_run: bool = False) -> Iterator[Path]:
     """None is everyone. Yields each file or folder once it is gone; the rest reruns as needed."""
-    if not Path(layout.RESULTS).is_dir():
+    pictures = [Path(NAMING_PAGE), Path(FOUND_WALKS)]  # of everyone, before they have names
+    if not any(path.exists() for path in (Path(layout.RESULTS), *pictures)):
         raise AuditError("There is no results folder here. Run this where the study ran.")
     with alone("work", "A run is at work in this folder. Stop it first."):
         found = _of_anyone() if subject is None else _of_subject(normal_id(subject))
-        chosen = dict.fromkeys(path for path in found if path.exists())
+        chosen = dict.fromkeys(path for path in (*pictures, *found) if path.exists())
         for path in chosen:
             if not any(parent in chosen for parent in path.parents):
                 if not dry_run:
@@ -32,7 +34,7 @@ def forget_subject(subject: str | None, dry_run: bool = False) -> Iterator[Path]
 def foreign_results() -> list[Path]:
     """What lies among the results and is of no known kind, such as a user's own rule's output."""
     own = {*_with_stamps(layout.KINDS), Path(layout.LOCKS).parent}
-    return sorted(set(Path(layout.RESULTS).iterdir()) - own)
+    return sorted(set(Path(layout.RESULTS).glob("*")) - own)
 
 
 def _of_anyone() -> list[Path]:

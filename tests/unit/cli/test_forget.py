@@ -84,6 +84,17 @@ def test_raw_frames_of_a_killed_job_go_but_not_what_they_link_to():
     assert (Path(layout.SCRATCH).exists(), Path("models").exists()) == (False, True)
 
 
+@pytest.mark.parametrize("subject", ["a", None])
+def test_the_thumbnails_of_found_walks_go_too_but_not_the_sheet(subject):
+    Path("found-walks/day").mkdir(parents=True)
+    for name in ("name-walks.html", "walks.csv"):
+        Path(name).touch()
+    if subject:  # everyone can be forgotten before any study has run
+        Path(layout.POSES, "original/a/s").mkdir(parents=True)
+    list(forget_subject(subject))
+    assert [path.name for path in Path().glob("*walks*")] == ["walks.csv"]
+
+
 def test_a_refusal_deletes_nothing():
     Path(layout.TABLES).mkdir(parents=True)
     with at_work(), pytest.raises(AuditError, match="A run is at work"):

@@ -18,7 +18,7 @@ from gaitprivacy.core.installation import PACKAGE
 from gaitprivacy.core.tables import COLUMNS, write_table
 from gaitprivacy.stages.report.colours import method_colours
 from gaitprivacy.stages.report.stage import write_summary
-from gaitprivacy.stages.report.summary import methods
+from gaitprivacy.stages.report.summary import lettering, methods
 from gaitprivacy.stages.report.summary.reasons import PLAIN, plainly
 from gaitprivacy.study.blocks import Doubt
 from gaitprivacy.study.model import Study
@@ -170,8 +170,17 @@ def test_a_dozen_long_names_in_many_scripts_each_keep_their_line():
     audit = crowded()
     text = audit.text()
     assert all(name in text for name in audit.methods)
-    assert all(stem in audit.pdf for stem in ("Размытие", "ぼかし処理", "흐림처리", "<script>匿名"))
+    assert all(stem in audit.pdf for stem in ("Размытие", "(no. 12)", "<script>"))
     assert "<script>" not in Path(layout.SUMMARY_HTML).read_text("utf-8")
+
+
+def test_no_script_is_left_blank_in_the_pdf(monkeypatch):
+    monkeypatch.setattr(lettering, "_way", lettering._way.__wrapped__)
+    monkeypatch.setattr(lettering, "family_with", lambda own: "DejaVu Sans" * (own < "\u0700"))
+    assert lettering.lettered("Блюр", 10, 500) == "Блюр"
+    assert lettering.lettered("匿名", 10, 500) == '<font name="STSong-Light">匿名</font>'
+    assert lettering.lettered("ध", 10, 500) == "[0927]"
+    assert re.fullmatch("<b><img [^>]*></b>", lettering.lettered("<b>טשטוש_2 חזק</b>", 10, 500))
 
 
 def test_a_long_sweep_shares_lines_only_where_it_shares_a_verdict():

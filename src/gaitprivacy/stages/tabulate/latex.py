@@ -72,7 +72,7 @@ def _table(
     if not columns:
         return
     texts = ["anonymizer", "verdict"][: 1 + verdicts]
-    yield from (r"\begin{table*}", r"\centering", rf"\caption{{{caption}}}")
+    yield from (r"\begin{table*}", r"\centering", rf"\caption{{{caption}}}", r"\smallskip")
     yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
     yield rf"\begin{{tabular}}{{{'l' * len(texts)}{'r' * len(columns)}}}"
     yield r"\toprule"

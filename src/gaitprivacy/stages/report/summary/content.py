@@ -287,7 +287,7 @@ class Content:
             yield point("Test whether people can be recognized. Until then, assume that they can.")
         if not self.lines:
             yield point("Choose an anonymizer, and repeat the test with it.")
-        if unsafe := self.leaky + self.unsettled:
+        if unsafe := [line for line in self.lines if line in self.leaky + self.unsettled]:
             which = names(unsafe) if self.cleared or len(unsafe) < 4 else "all these anonymizers"
             yield point("Guard the output of {} as you guard the unaltered recordings.", which)
         if self.leaky and not (self.unsettled or self.cleared):

@@ -1,12 +1,14 @@
 """Sets a user's names and titles in the PDF, whatever their script.
 
-DejaVu Sans has Latin, Greek and Cyrillic. Chinese, Japanese and Korean take the standard fonts
-that PDF readers bring along. ReportLab can neither join letters nor write from right to left, so
-Matplotlib draws all other words as small pictures.
+DejaVu Sans has Latin, Greek and Cyrillic. ReportLab can neither join letters, write from right to
+left nor embed most system fonts, so Matplotlib draws other words as small pictures. Where this
+machine has no font for Chinese, Japanese or Korean, the PDF asks its reader for one.
 """
 
 import base64
 import io
+import re
+import textwrap
 import unicodedata
 from functools import cache
 from itertools import groupby
@@ -24,6 +26,7 @@ REGULAR, BOLD = "DejaVuSans", "DejaVuSans-Bold"
 # By an encoding that has the same characters.
 ASIAN_FONTS = {"gbk": "STSong-Light", "shift_jis": "HeiseiKakuGo-W5", "cp949": "HYGothic-Medium"}
 PICTURE, UNKNOWN = "picture", "unknown"
+MIN_DRAWN = 12  # characters before a phrase is broken between lines
 
 
 @cache
@@ -40,14 +43,16 @@ def register_fonts() -> None:
 def lettered(markup: str, size: float, room: float) -> str:
     """`room` is a line's width in points. Tags and entities are ASCII, and so pass unchanged."""
     ways = list(map(_way, markup))
-    for place in range(1, len(ways) - 1):  # or words would stand from left to right
-        if markup[place] == " " and ways[place - 1] == ways[place + 1] == PICTURE:
-            ways[place] = PICTURE
+    # One picture takes a whole phrase, or its words would stand from left to right.
+    for gap in re.finditer(r"(?<=[^\0-\x7f])[ _.,0-9-]+(?=[^\0-\x7f])", markup):
+        if ways[gap.start() - 1] == ways[gap.end()] == PICTURE:
+            ways[gap.start() : gap.end()] = [PICTURE] * len(gap[0])
     parts = []
     for way, run in groupby(zip(ways, markup, strict=True), lambda pair: pair[0]):
         text = "".join(character for _, character in run)
         if way == PICTURE:
-            parts.append(_picture(text, size, room))
+            lines = textwrap.wrap(text, max(int(room / size), MIN_DRAWN))
+            parts.append(" ".join(_picture(line, size, room) for line in lines))
         elif way == UNKNOWN:  # empty boxes would make different names look alike
             parts.append("".join(f"[{ord(character):04X}]" for character in text))
         else:
@@ -61,7 +66,7 @@ def _way(character: str) -> str:
     if family == FAMILY and unicodedata.bidirectional(character) not in ("R", "AL"):
         return REGULAR
     asian = (font for code, font in ASIAN_FONTS.items() if character.encode(code, "ignore"))
-    return next(asian, PICTURE if family else UNKNOWN)
+    return PICTURE if family else next(asian, UNKNOWN)
 
 
 def _picture(text: str, size: float, room: float) -> str:
