@@ -31,7 +31,9 @@ def best_attacks(results: list[Result], votes: Votes | None) -> dict[str, Best]:
     if votes is None or votes.pooled is None:
         return {}
     kinds = {result.name: result.attack.kind for result in results}
-    among = {k: np.isin([kinds[name] for name in votes.names], (k, CONTROL)) for k in KINDS}
+    among: dict[str, np.ndarray] = {
+        k: np.isin([kinds[name] for name in votes.names], (k, CONTROL)) for k in KINDS
+    }
     everything = among[STRONGEST] = np.ones(len(votes.names), bool)
     best = {kind: _best(results, votes, own) for kind, own in among.items() if own.any()}
     return best | {POOLED: _best([own.pooled for own in results], votes.pooled, everything)}

@@ -46,8 +46,8 @@ def dose_figure(rows: pd.DataFrame, colours: Colours) -> Figure:
 def _draw(
     panel: Axes, rows: pd.DataFrame, x: str, name: str, colours: Colours, marker: str
 ) -> None:
-    shades = rows.anonymizer.map(colours)
-    panel.vlines(rows[x], rows.low, rows.high, colors=list(shades), linewidth=1, alpha=0.4)
-    panel.plot(rows[x], rows.rank1, color=shades.iloc[-1], marker=marker, linewidth=1.2, label=name)
-    faces = shades.where(rows.verdict == "identifiable", "white")
+    shades = [colours[own] for own in rows.anonymizer]
+    panel.vlines(rows[x], rows.low, rows.high, colors=shades, linewidth=1, alpha=0.4)
+    panel.plot(rows[x], rows.rank1, color=shades[-1], marker=marker, linewidth=1.2, label=name)
+    faces = pd.Series(shades, rows.index).where(rows.verdict == "identifiable", "white")
     panel.scatter(rows[x], rows.rank1, 40, list(faces), marker=marker, edgecolors=shades, zorder=3)

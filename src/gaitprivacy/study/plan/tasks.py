@@ -185,7 +185,7 @@ class Run:
 class Impersonation:
     """An anonymizer that was optimised against recognizers."""
 
-    black_box: dict[str, bool]  # by recognizer: whether no surrogate has its architecture
+    black_box: dict[str, bool]  # by recognizer: whether it is unlike every surrogate
     targets: dict[str, str]  # each clip's target person; empty for simulated targets
 
 

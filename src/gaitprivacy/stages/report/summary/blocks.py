@@ -28,7 +28,7 @@ class Bar:
 
 @dataclass(frozen=True)
 class Table:
-    columns: dict[str, float]  # each heading, with its share of the width
+    columns: dict[str, int]  # each heading, with its width in per cent
     rows: list[list[Markup | Bar]]
     kind: Literal["table"] = "table"
 

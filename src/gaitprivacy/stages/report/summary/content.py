@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from datetime import date
 
+import pandas as pd
 from markupsafe import Markup
 
 from gaitprivacy.core.clips import Clip
@@ -116,8 +117,8 @@ class Content:
         if len(tested := self.found.attacks.people):
             text += (
                 " Recognition programs were shown known people's walks, and then had to name the "
-                f"person in other walks, for {_span(tested.min(), tested.max())} of these people."
-                " They tried in many ways, and the most successful counts."
+                f"person in other walks. This was done for {_span(tested)} people."
+                " The programs tried in many ways, and the most successful counts."
             )
         yield plain(text, *material)
         if self.study.about.source:
@@ -155,7 +156,7 @@ class Content:
             said.append(f"{count(seen.unjudged, 'frame')} could not be checked.")
         elif not seen.exposed:
             nobody = "No face" if faces_only else "Nobody"
-            said.append(f"{nobody} was found visible." if self.is_video else "None was found.")
+            said.append(f"{nobody} was found visible." if self.is_video else "None was unchanged.")
         if seen.dismissed:
             text = "Whoever ran the test set aside findings in {} as false alarms."
             said.append(text.format(count(seen.dismissed, "frame")))
@@ -166,7 +167,7 @@ class Content:
             return
         if not self.lines:
             attacks = self.found.attacks
-            best = attacks.loc[(attacks.rank1 - attacks.chance).idxmax()]
+            best = attacks.iloc[(attacks.rank1 - attacks.chance).argmax()]
             text = "The right person was named in {} of single walks. Guessing gives {}."
             yield plain(text, with_range(best.rank1, best.low, best.high), per_cent(best.chance))
             return
@@ -233,7 +234,7 @@ class Content:
             [bold(line.label), *(Markup.escape(own[name] or NOT_MEASURED) for name in headings)]
             for line, own in zip(self.lines, cells, strict=True)
         ]
-        yield Table({"Anonymizer": 17} | dict.fromkeys(headings, 83 / len(headings)), rows)
+        yield Table({"Anonymizer": 17} | dict.fromkeys(headings, 83 // len(headings)), rows)
 
     def _uses(self, line: Line) -> dict[str, str]:
         def values(measures: str) -> list[float]:
@@ -245,7 +246,7 @@ class Content:
         labels = self.found.utility(line, "label_accuracy").dropna(subset="anonymized")
         label = ""
         if len(labels):
-            worst = labels.loc[labels.anonymized.idxmin()]
+            worst = labels.iloc[labels.anonymized.argmin()]
             label = f"{per_cent(worst.anonymized)} (was {per_cent(worst.original)})"
         place = f"{per_cent(max(heights))} of body height" if heights else ""
         return {
@@ -272,7 +273,7 @@ class Content:
                 "still or half hidden. It does not look for name tags, screens or number plates."
             )
         if traits := [shortened(name, 30) for name in self.study.attributes]:
-            text = "Whether traits other than {} can be told. Those too may show in a larger test."
+            text = "Traits other than {}. A trait that this test could not tell may still be there."
             yield point(text, listed(traits, 6))
         else:
             yield point("Whether traits such as sex, age or health can be told.")
@@ -311,7 +312,8 @@ class Content:
             )
 
 
-def _span(least: int, most: int) -> str:
+def _span(counts: pd.Series) -> str:
+    least, most = counts.min(), counts.max()
     return f"{most}" if least == most else f"{least} to {most}"
 
 

@@ -103,7 +103,9 @@ class Findings:
         totals = _of(self._totals, line).fillna(0)
         return Visibility(
             int(totals.frames.max()),
-            *(int(totals[f"{kind}_frames"].max()) for kind in ("exposed", "unjudged", "dismissed")),
+            int(totals.exposed_frames.max()),
+            int(totals.unjudged_frames.max()),
+            int(totals.dismissed_frames.max()),
             float(totals.longest_exposure.max()),
             sorted(set(_of(self._exposed, line).subject)),
         )
@@ -133,7 +135,7 @@ class Findings:
 
     def _with_sweeps_folded(self, lines: list[Line]) -> list[Line]:
         """Neighbouring values of a sweep share a line if they share a verdict."""
-        families, folded = defaultdict(list), []
+        families, folded = defaultdict(list), list[Line]()
         for line in lines:
             dose = self._sweeps.get(line.name)
             families[(dose.sweep,) if dose else line.name].append((dose, line))

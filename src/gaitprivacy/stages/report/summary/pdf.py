@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from typing import Any
 
 from markupsafe import escape
 from reportlab import platypus
@@ -26,7 +27,9 @@ def typeset(summary: Summary, size: float) -> tuple[bytes, int]:
     """`size` is the text's, in points. Returns the file, and its number of pages."""
     register_fonts()
     file = io.BytesIO()
-    margins = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), MARGIN)
+    margins: dict[str, Any] = {
+        f"{side}Margin": MARGIN for side in ("left", "right", "top", "bottom")
+    }
     document = platypus.SimpleDocTemplate(
         file, pagesize=A4, title=summary.title, author="gaitprivacy", lang="en", **margins
     )
@@ -35,11 +38,11 @@ def typeset(summary: Summary, size: float) -> tuple[bytes, int]:
 
 
 def _styles(size: float) -> dict[str, ParagraphStyle]:
-    def style(scale: float = 1, **more: object) -> ParagraphStyle:
-        usual = {"fontName": REGULAR, "textColor": INK, "spaceAfter": 0.3 * size}
+    def style(scale: float = 1, **more: Any) -> ParagraphStyle:
+        usual: dict[str, Any] = {"fontName": REGULAR, "textColor": INK, "spaceAfter": 0.3 * size}
         return ParagraphStyle("", fontSize=scale * size, leading=1.3 * scale * size, **usual | more)
 
-    bullet = {"bulletText": "•", "bulletFontName": REGULAR, "bulletFontSize": size}
+    bullet: dict[str, Any] = {"bulletText": "•", "bulletFontName": REGULAR, "bulletFontSize": size}
     return {
         "title": style(1.7, fontName=BOLD),
         "subtitle": style(0.9, textColor=QUIET),
@@ -83,7 +86,9 @@ def _table(table: Table, styles: dict[str, ParagraphStyle]) -> platypus.Table:
     head = [_paragraph(heading, styles["column"]) for heading in table.columns]
     everywhere = (0, 0), (-1, -1)
     paddings = {"LEFT": PADDING, "RIGHT": PADDING, "TOP": 1.5, "BOTTOM": 2}
-    style = [(f"{side}PADDING", *everywhere, points) for side, points in paddings.items()]
+    style: list[Any] = [
+        (f"{side}PADDING", *everywhere, points) for side, points in paddings.items()
+    ]
     style += [("VALIGN", *everywhere, "MIDDLE"), ("LINEBELOW", *everywhere, 0.4, RULE)]
     return platypus.Table([head, *rows], widths, style=style, repeatRows=1, spaceAfter=3)
 

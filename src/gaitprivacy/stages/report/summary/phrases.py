@@ -54,7 +54,7 @@ def shortened(text: str, length: int) -> str:
 
 def grouped[Said](pairs: Iterable[tuple[Line, Said]]) -> dict[Said, list[Line]]:
     """So that what holds for several is said once."""
-    groups = defaultdict(list)
+    groups: dict[Said, list[Line]] = defaultdict(list)
     for line, said in pairs:
         if line not in groups[said]:
             groups[said].append(line)
