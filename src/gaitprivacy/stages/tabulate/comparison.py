@@ -8,8 +8,8 @@ from gaitprivacy.core.tables import COLUMNS, STRONGEST, UTILITIES, Row
 
 def comparison(tables: dict[str, list[Row]], repeats: dict[str, str]) -> list[Row]:
     """In each test the originals, and then each anonymizer with its lead over the first one."""
-    names = [repeats.get(row["anonymizer"], row["anonymizer"]) for row in tables["coverage"]]
-    names = list(dict.fromkeys(names))
+    domains = dict.fromkeys(row["anonymizer"] for row in tables["coverage"])
+    names = [name for name in domains if name not in repeats]
     exposure = {name: _exposure(_of(tables["coverage"], name, repeats)) for name in names}
     verdicts = {_place(row): row for row in tables["verdicts"]}
     leads = {
