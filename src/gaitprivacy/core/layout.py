@@ -47,6 +47,8 @@ TABLES = _kind("results/tables", Holds.EVERYONE)
 FIGURES = _kind("results/figures", Holds.EVERYONE)
 CONTACT_SHEETS = _kind("results/contact-sheets", Holds.EVERYONE)
 REPORT = _kind("results/report.html", Holds.EVERYONE)
+SUMMARY_HTML = _kind("results/summary.html", Holds.EVERYONE)
+SUMMARY_PDF = _kind("results/summary.pdf", Holds.EVERYONE)
 CHECKED = _kind("results/.cache/checked.json", Holds.EVERYONE)
 JOBS = _kind("results/.cache/jobs", Holds.EVERYONE)
 RECEIPTS = _kind("results/.cache/receipts", Holds.EVERYONE)
@@ -158,6 +160,10 @@ def verdicts(split: str) -> str:
 
 def table(name: str) -> str:
     return f"{TABLES}/{name}.csv"
+
+
+def latex_table(name: str) -> str:
+    return f"{TABLES}/{name}.tex"
 
 
 def figure(name: str) -> list[str]:

@@ -185,7 +185,7 @@ class Run:
 class Impersonation:
     """An anonymizer that was optimised against recognizers."""
 
-    black_box: dict[str, bool]  # by recognizer: whether no surrogate has its architecture
+    black_box: dict[str, bool]  # by recognizer: whether it is unlike every surrogate
     targets: dict[str, str]  # each clip's target person; empty for simulated targets
 
 
@@ -229,13 +229,17 @@ class TabulateTask:
     parts: list[tuple[str, dict[str, Any]]]
     splits: dict[str, list[Fold]]
     sweeps: dict[str, Dose]  # by anonymizer
+    repeats: dict[str, str]  # an anonymizer's further seeds, each with its name
     outputs: dict[str, Entry]  # by table name
+    latex: Entry | None  # of the comparison
 
 
 @dataclass(frozen=True)
 class ReportTask:
     study: Study
     clips: list[Clip]
+    sweeps: dict[str, Dose]  # by anonymizer
+    repeats: dict[str, str]  # an anonymizer's further seeds, each with its name
     sample_poses: str  # empty if the study has none
     figures: list[str]  # that the workflow has declared
     output: Entry
