@@ -140,7 +140,9 @@ def test_the_report_stands_alone(audit):
     assert "not measured" in page
     assert HOSTILE not in page
     assert str(audit) not in page
-    sources = re.findall(r'(?:src|href)="(.{0,22})', page)
+    headings = set(re.findall(r'<h2 id="([^"]+)', page)) - {"contents"}
+    assert set(re.findall(r'href="#([^"]+)', page)) == headings != set()
+    sources = re.findall(r'(?:src|href)="(?!#)(.{0,22})', page)
     assert set(sources) == {"data:image/png;base64,"}
     numbers = [path.with_suffix(".csv") for path in audit.glob("results/figures/**/*.png")]
     assert len(sources) == sum(path.read_text() != "note\nnot measured\n" for path in numbers) >= 10

@@ -55,6 +55,7 @@ def end_run():
     RUN.end()
     if os.path.exists(layout.REPORT):
         logger.info(f"The report is at {Path(layout.REPORT).absolute()}")
+        logger.info(f"Its summary is at {Path(layout.SUMMARY_PDF).absolute()}")
 
 
 def planned(target):
