@@ -43,6 +43,11 @@ class Clip:
         object.__setattr__(self, "recording", file_identity(self.path))
 
     @property
+    def film(self) -> tuple[str, str]:
+        """The same for clips whose frames are counted together. A bag may hold several cameras."""
+        return self.recording, self.topic.strip("/")
+
+    @property
     def walk(self) -> str:
         """Its sequence in the sheet, which several cameras' clips may share."""
         return self.sequence.removesuffix(f"@{self.camera}") if self.camera else self.sequence
@@ -52,9 +57,9 @@ def overlapping(clips: list[Clip], others: list[Clip]) -> Iterator[tuple[Clip, C
     """The pairs that show the same frames of the same file."""
     by_file = defaultdict(list)
     for other in others:
-        by_file[other.recording].append(other)
+        by_file[other.film].append(other)
     for clip in clips:
-        for other in by_file.get(clip.recording, ()):
+        for other in by_file.get(clip.film, ()):
             ends = (math.inf if c.last_frame is None else c.last_frame for c in (clip, other))
             # Consecutive walks often share the frame at which one ends and the next begins.
             if other is clip or max(clip.first_frame, other.first_frame) < min(ends):

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
@@ -15,6 +15,7 @@ from gaitprivacy.core.schema import Settings
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 POSE_SUFFIXES = (".json",)
 BAG_SUFFIXES = (".bag", ".db3", ".mcap", ".db3.zstd", ".mcap.zstd")
+CLIP_SUFFIXES = IMAGE_SUFFIXES + POSE_SUFFIXES + BAG_SUFFIXES
 BAG_METADATA = "metadata.yaml"
 STRAYS = 3  # other files that may lie among frames
 NUMBER = re.compile(r"([0-9]+)")
@@ -27,7 +28,7 @@ def _opencv_coefficients(values: tuple[float, ...]) -> tuple[float, ...]:
 
 
 class Camera(Settings):
-    """Intrinsics in OpenCV's pinhole model, in pixels of an upright frame of `width` × `height`."""
+    """Intrinsics in OpenCV's models, in pixels of an upright frame of `width` × `height`."""
 
     width: PositiveInt
     height: PositiveInt
@@ -36,6 +37,7 @@ class Camera(Settings):
     cx: float
     cy: float
     distortion: Annotated[tuple[float, ...], AfterValidator(_opencv_coefficients)]
+    model: Literal["pinhole", "fisheye"] = "pinhole"
     elevation: Annotated[float, Field(ge=0.3, le=200)] | None = None
     """Metres above the floor. With `tilt`, it says where on the floor people are."""
     tilt: Annotated[float, Field(ge=-30, le=90)] | None = None
@@ -47,6 +49,12 @@ class Camera(Settings):
     def _hangs_somewhere(self) -> Self:
         if (self.elevation is None) != (self.tilt is None) or (self.roll and self.tilt is None):
             raise ValueError("give both `elevation` and `tilt`, or neither, and `roll` with them")
+        return self
+
+    @model_validator(mode="after")
+    def _fits_its_model(self) -> Self:
+        if self.model == "fisheye" and len(self.distortion) != 4:
+            raise ValueError("a fisheye's `distortion` has 4 coefficients: k1, k2, k3, k4")
         return self
 
 
@@ -66,19 +74,23 @@ class Source:
 
 def is_bag(path: str | Path) -> bool:
     """Whether it is one ROS bag: a file, or the folder that ROS 2 writes. Nothing is opened."""
-    path = Path(path)
-    return bool(bag_files(str(path))) and (not path.is_dir() or (path / BAG_METADATA).is_file())
+    is_whole = not Path(path).is_dir() or Path(path, BAG_METADATA).is_file()
+    return is_whole and bool(bag_files(str(path)))
 
 
 def bag_files(path: str) -> list[str]:
     """The files of a bag in order, or none. A folder of bags counts as one that was split."""
     if not Path(path).is_dir():
         return [path] if path.lower().endswith(BAG_SUFFIXES) else []
-    names = _names(path, BAG_SUFFIXES + IMAGE_SUFFIXES + POSE_SUFFIXES)
-    parts = [name for name in names if name.lower().endswith(BAG_SUFFIXES)]
+    return _bag_among(path, _names(path, CLIP_SUFFIXES))
+
+
+def _bag_among(folder: str, names: list[str]) -> list[str]:
+    if not (parts := [name for name in names if name.lower().endswith(BAG_SUFFIXES)]):
+        return []
     # Frames that were extracted may lie beside their bag.
-    is_frames = len(names) > len(parts) + STRAYS and not Path(path, BAG_METADATA).is_file()
-    return [] if is_frames else _paths(path, parts)
+    is_frames = len(names) > len(parts) + STRAYS and not Path(folder, BAG_METADATA).is_file()
+    return [] if is_frames else _paths(folder, parts)
 
 
 def frame_files(folder: str) -> list[str]:
@@ -99,9 +111,10 @@ def pose_files(folder: str) -> list[str]:
 
 def clip_files(folder: str) -> list[str]:
     """All that may be read of a folder, whatever the study's input."""
-    if parts := bag_files(folder):
+    names = _names(folder, CLIP_SUFFIXES)
+    if parts := _bag_among(folder, names):
         return [*parts, *map(str, Path(folder).glob(BAG_METADATA))]
-    if not (names := _names(folder, IMAGE_SUFFIXES + POSE_SUFFIXES)):
+    if not names:
         raise AuditError(
             f"{folder} holds no images ({', '.join(IMAGE_SUFFIXES)}) and no .json files. "
             "Name the folder of frames."

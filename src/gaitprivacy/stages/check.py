@@ -16,7 +16,7 @@ from gaitprivacy.core.domains import Domain
 from gaitprivacy.core.errors import AuditError, raise_all
 from gaitprivacy.core.limits import MAX_CLIP_FRAMES
 from gaitprivacy.core.progress import progress
-from gaitprivacy.core.source import frame_files
+from gaitprivacy.core.source import bag_files, frame_files
 from gaitprivacy.data.foreign.poses import load_poses
 from gaitprivacy.data.foreign.silhouettes import is_one_file, load_silhouettes
 from gaitprivacy.data.video.reader import Video
@@ -50,7 +50,7 @@ def _count_frames(kind: Input, domain: Domain, originals: Domain, clip: Clip) ->
     if domain.is_cut_by_time and Path(clip.path).exists():
         source = domain.source(clip, Video(originals.source(clip)).info.span)
     video = Video(source)
-    if Path(source.path).is_dir():
+    if Path(source.path).is_dir() and not bag_files(source.path):
         files = frame_files(source.path)
         if bad := [file for file in files if not cv2.haveImageReader(file)]:
             raise AuditError(f"{', '.join(bad[:5])}: not an image. Replace or remove it.")

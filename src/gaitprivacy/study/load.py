@@ -1,7 +1,7 @@
 """Loads a study and checks all that can be checked before a job starts."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -118,8 +118,9 @@ def _clips(study: Study, document: Document, empty: list[str]) -> list[Clip]:
         return simulated_clips(study.simulate)
     assert study.recordings is not None
     try:
-        return list_clips(str(Path(study.recordings).expanduser()), study.input, empty)
+        clips = list_clips(str(Path(study.recordings).expanduser()), study.input, empty)
     except AuditError as error:
         raise AuditError(
             f"{document.where('recordings')}:\n{error}\n{study.about.source}".strip()
         ) from None
+    return [replace(c, topic=study.topic) if study.topic and not c.topic else c for c in clips]

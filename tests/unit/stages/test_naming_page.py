@@ -121,7 +121,8 @@ def test_it_takes_the_names_that_the_study_takes_and_keeps_them_as_text(opened, 
     page.press("Escape", "Control+s")
     assert "leave out 8 walks" in page.text("#asked")
     page.press("Enter")  # the safe answer
-    assert subjects(saved := page.save()) == dict(enumerate(taken))
+    saved = page.save()
+    assert subjects(saved) == dict(enumerate(taken))
     cells = [row["subject"] for row in csv.DictReader(saved.open(encoding="utf-8-sig"))]
     assert cells[:6] == [f"\t{name}" for name in NAMES[:6]]
 
@@ -163,7 +164,8 @@ def test_work_follows_its_walks_and_no_others(opened):
 
     assert not any(name for name, _ in layout(opened(first, "elsewhere")))
     refilmed = [walk(number, 0, shade=200) for number in range(5)]
-    assert layout(page := opened(refilmed)) == [("", [0, 1, 2, 3, 4])]
+    page = opened(refilmed)
+    assert layout(page) == [("", [0, 1, 2, 3, 4])]
     page.press("Delete")  # work on those does not displace the work on the first
 
     # A later run numbers everything anew, and a name in the sheet was corrected by hand.

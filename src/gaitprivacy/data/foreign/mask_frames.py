@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import cast
@@ -17,7 +18,7 @@ from gaitprivacy.core.source import Source, frame_files
 from gaitprivacy.data.foreign.pickles import read_array
 from gaitprivacy.data.video.decoding import open_video
 from gaitprivacy.data.video.display import Display
-from gaitprivacy.data.video.reader import Video, VideoInfo, frame_range
+from gaitprivacy.data.video.reader import Video, VideoInfo, bag_of, frame_range
 
 CHANNELS = 1, 3, 4
 MIN_SIDE = 16  # pixels; a pickle with less holds something else
@@ -31,6 +32,9 @@ class MaskFrames:
 
 
 def mask_frames(source: Source) -> MaskFrames:
+    if bag := bag_of(source):
+        info = Video(replace(source, undistort=False)).info
+        return MaskFrames(partial(bag.pictures, frame_range(source, bag.times)), info, bag.is_lossy)
     if Path(source.path).is_dir():
         return _folder(source)
     return _pickle(source) if source.path.lower().endswith(".pkl") else _video(source)

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+LONGEST_PAUSE = 10  # seconds. In a stream that may be spliced, FFmpeg takes more for a splice.
+
 
 def steady(stamps: np.ndarray, nominal: float, longest: float) -> np.ndarray:
     """[frames] rising ticks from 0, for [frames] stamps in the order of display, NaN if absent.

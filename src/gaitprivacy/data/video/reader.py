@@ -1,9 +1,10 @@
-"""Reads a video or a folder of frames as upright, undistorted BGR images."""
+"""Reads a video, a folder of frames or a ROS bag as upright, undistorted BGR images."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import av
 import cv2
@@ -11,12 +12,15 @@ import numpy as np
 
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.limits import MAX_SIDE
-from gaitprivacy.core.source import Camera, Source, frame_files
+from gaitprivacy.core.source import Camera, Source, bag_files, frame_files
 from gaitprivacy.data.video.decoding import unreadable
 from gaitprivacy.data.video.display import Display, square_width
 from gaitprivacy.data.video.levels import find_levels, to_bytes
 from gaitprivacy.data.video.seeking import decode_range
 from gaitprivacy.data.video.timeline import read_timeline
+
+if TYPE_CHECKING:
+    from gaitprivacy.data.video.bags.bag import Bag
 
 AS_STORED = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH  # but upright, and without alpha
 
@@ -48,12 +52,17 @@ class Video:
     """The frames of a source. It can be iterated more than once, and streams each time."""
 
     def __init__(self, source: Source) -> None:
-        self.source = source
-        self._files = frame_files(source.path) if Path(source.path).is_dir() else None
+        self._bag = bag_of(source)
+        self.camera = _lens(source, self._bag)  # whose distortion is removed
+        self.source = replace(source, camera=self.camera)
+        is_frames = not self._bag and Path(source.path).is_dir()
+        self._files = frame_files(source.path) if is_frames else None
         self._size: tuple[int, int] | None = None
         self._stored_size: tuple[int, int] | None = None  # upright, before pixels are made square
         self._rotation = 0
-        if self._files:
+        if self._bag:
+            times = self._bag.times
+        elif self._files:
             times = np.arange(len(self._files)) / source.folder_fps
         else:
             times = read_timeline(source.path).times
@@ -73,8 +82,15 @@ class Video:
 
     def __iter__(self) -> Iterator[np.ndarray]:
         """Yields [height, width, 3] uint8 images: exactly `len(self)` of them, or it raises."""
+        return self._shown(self._range)
+
+    def only(self, frames: Sequence[int]) -> Iterator[np.ndarray]:
+        """The images at these rising places in the clip, at less cost than all of them."""
+        return self._shown([self._range[frame] for frame in frames]) if len(frames) else iter(())
+
+    def _shown(self, frames: Sequence[int]) -> Iterator[np.ndarray]:
         depth = None
-        for index, image in zip(self._range, self._read(self._range), strict=True):
+        for index, image in zip(frames, self._read(frames), strict=True):
             self._size, depth = self._size or image.shape[:2], depth or image.dtype.name
             self._check_size(image.shape[1], image.shape[0])
             if image.shape[:2] != self._size:
@@ -92,11 +108,13 @@ class Video:
         """From the whole recording, so that a frame is the same in every clip that holds it."""
         return find_levels(self._read, self._total)
 
-    def _read(self, frames: range) -> Iterator[np.ndarray]:
+    def _read(self, frames: Sequence[int]) -> Iterator[np.ndarray]:
         """Upright images of any depth, grey or BGR."""
+        if self._bag:
+            return self._bag.pictures(frames)
         return self._load(self._files, frames) if self._files else self._decode(frames)
 
-    def _load(self, files: list[str], frames: range) -> Iterator[np.ndarray]:
+    def _load(self, files: list[str], frames: Sequence[int]) -> Iterator[np.ndarray]:
         for index in frames:
             try:  # imread would fail on a TIFF that is stored on its side
                 image = cv2.imdecode(np.fromfile(files[index], np.uint8), AS_STORED)
@@ -106,19 +124,23 @@ class Video:
                 raise AuditError(f"{files[index]} is not a readable image. Replace or remove it.")
             yield image
 
-    def _decode(self, frames: range) -> Iterator[np.ndarray]:
+    def _decode(self, frames: Sequence[int]) -> Iterator[np.ndarray]:
         aspect = read_timeline(self.source.path).pixel_aspect
-        decoded = decode_range(self.source.path, frames)
+        span, wanted = range(frames[0], frames[-1] + 1), iter(frames)
+        decoded = decode_range(self.source.path, span)
         key = next(decoded)
         self._check_size(square_width(key.width, aspect), key.height)
         display, size = Display(key, aspect), (key.width, key.height)
         self._rotation = display.rotation
         self._stored_size = size[::-1] if display.rotation % 180 == 90 else size
         try:
-            for index, frame in zip(frames, decoded, strict=True):
+            due = next(wanted)
+            for index, frame in zip(span, decoded, strict=True):
                 if (frame.width, frame.height) != size:
                     raise self._changes("size", index)
-                yield display(frame)
+                if index == due:
+                    yield display(frame)
+                    due = next(wanted, -1)
         except av.FFmpegError as error:
             raise unreadable(self.source.path, error.strerror) from error
 
@@ -136,19 +158,38 @@ class Video:
         )
 
 
+def bag_of(source: Source) -> "Bag | None":
+    if not bag_files(source.path):
+        return None
+    from gaitprivacy.data.video.bags.bag import open_bag  # few need it, and it is slow to import
+
+    return open_bag(source)
+
+
+def _lens(source: Source, bag: "Bag | None") -> Camera | None:
+    """A copy was filmed through its original's lens."""
+    if not source.undistort:
+        return None
+    if source.camera:
+        return source.camera
+    bag = bag_of(source.original) if source.original else bag
+    return bag.camera if bag else None
+
+
 def undistort(
     image: np.ndarray, source: Source, stored: tuple[int, int] | None = None
 ) -> np.ndarray:
     """`stored` is its size before pixels were made square, on which a camera may be calibrated."""
     camera = source.camera
-    if camera is None:
+    if camera is None or not source.undistort:
         return image
     height, width = image.shape[:2]
     sizes = (width, height), stored or (width, height)
     if not any(same_shape(size, (camera.width, camera.height)) for size in sizes):
+        origin = "its camera_info or `camera`" if bag_files(source.path) else "`camera`"
         raise AuditError(
-            f"{source.path} is {width}×{height}, but `camera` describes "
-            f"{camera.width}×{camera.height}. Give the intrinsics of this camera mode."
+            f"{source.path} is {width}×{height}, but {origin} describes "
+            f"{camera.width}×{camera.height}. Give `camera` the intrinsics of this camera mode."
         )
     return cv2.remap(image, *_lens_maps(camera, width, height), cv2.INTER_LINEAR)
 
@@ -192,6 +233,7 @@ def _lens_maps(camera: Camera, width: int, height: int) -> tuple[np.ndarray, np.
             [0, 0, 1],
         ]
     )
-    return cv2.initUndistortRectifyMap(
+    model = cv2.fisheye if camera.model == "fisheye" else cv2
+    return model.initUndistortRectifyMap(
         matrix, np.array(camera.distortion), np.eye(3), matrix, (width, height), cv2.CV_16SC2
     )

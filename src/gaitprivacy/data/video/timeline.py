@@ -15,12 +15,11 @@ from av.format import Flags
 from av.video import VideoStream
 
 from gaitprivacy.core.errors import AuditError
-from gaitprivacy.data.video.clock import steady
+from gaitprivacy.data.video.clock import LONGEST_PAUSE, steady
 from gaitprivacy.data.video.decoding import decode, open_video, packets_of, unreadable
 from gaitprivacy.data.video.packets import after_losses, list_packets
 
 HEAD = 20  # frames that test a guess: more than a decoder may hold back for reordering
-LONGEST_PAUSE = 10  # seconds. In a stream that may be spliced, FFmpeg takes more for a splice.
 PROGRESSIVE = (0, 1)  # FFmpeg's field orders: unknown, and progressive
 
 
@@ -43,9 +42,22 @@ class Coding:
     is_by_place: bool  # stamps belong to places in the file, and not to the pictures in them
 
 
+_given: dict[tuple[str, int, int], Timeline] = {}
+
+
 def read_timeline(path: str) -> Timeline:
+    state = _state(path)
+    return _given.get(state) or _read_timeline(*state)
+
+
+def use_timeline(path: str, timeline: Timeline) -> None:
+    """Spares this process from reading the whole file for what another has read already."""
+    _given[_state(path)] = timeline
+
+
+def _state(path: str) -> tuple[str, int, int]:
     status = Path(path).stat()
-    return _read_timeline(path, status.st_size, status.st_mtime_ns)
+    return path, status.st_size, status.st_mtime_ns
 
 
 @lru_cache(maxsize=16)  # several clips are often cut from one video

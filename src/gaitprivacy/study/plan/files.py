@@ -8,6 +8,7 @@ from gaitprivacy.core.domains import Domain
 from gaitprivacy.core.errors import AuditError, raise_all
 from gaitprivacy.core.files import file_identity
 from gaitprivacy.core.keys import digest, recording_key, settings_key
+from gaitprivacy.core.source import is_bag
 from gaitprivacy.study.plan.tasks import CheckTask
 
 MAX_TRIED = 2000  # clips; planning must stay quick
@@ -38,10 +39,15 @@ def supplied(domain: Domain, clips: list[Clip], missing: dict[str, str]) -> dict
 
 def reading_keys(domain: Domain, clips: list[Clip], states: dict[str, str]) -> dict[str, str]:
     """By clip id: of its file, and of all that decides what is read from it."""
-    reading = settings_key(domain.camera, domain.folder_fps, domain.is_cut_by_time)
+    reading = settings_key(
+        domain.camera, domain.folder_fps, domain.is_cut_by_time, domain.undistort
+    )
     return {
         clip.id: digest(
-            reading, states[clip.id], f"{clip.first_frame} {clip.last_frame} {clip.walker}"
+            reading,
+            states[clip.id],
+            f"{clip.first_frame} {clip.last_frame} {clip.walker}",
+            clip.topic,
         )
         for clip in clips
     }
@@ -66,7 +72,9 @@ def _require_own_videos(domain: Domain, clips: list[Clip]) -> None:
     owners: dict[str, Clip] = {}
     for clip in clips:
         other = owners.setdefault(file_identity(domain.path(clip)), clip)
-        if other is not clip and not (domain.is_cut_by_time and other.recording == clip.recording):
+        is_cut = domain.is_cut_by_time and other.recording == clip.recording
+        holds_both = is_cut and (other.film == clip.film or is_bag(domain.path(clip)))
+        if other is not clip and not holds_both:
             raise AuditError(
                 f"anonymizers.{domain.name}.path gives one file, {domain.path(clip)}, for both "
                 f"{other.id} and {clip.id}. Add {{subject}}, {{scene}} or {{sequence}} to it; or, "

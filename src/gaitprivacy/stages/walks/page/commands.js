@@ -3,6 +3,7 @@
 const currentGroup = () => groupOf.get(cursor);
 const chosenWalks = () => (selected.size ? selected : new Set([cursor]));
 const inOrder = () => work.groups.flatMap((group) => group.walks);
+const keepFocus = (event) => event.preventDefault();
 const leaveName = () => $("list").focus({ preventScroll: true });
 
 /** Shows and keeps a change, and says what it was. */
@@ -251,6 +252,7 @@ function listen() {
       command();
     };
   }
+  for (const summary of document.querySelectorAll("summary")) summary.onmousedown = keepFocus;
   for (const dialog of document.querySelectorAll("dialog")) dialog.onclose = leaveName;
 
   $("groups").addEventListener("focusin", ({ target }) => {
@@ -274,7 +276,7 @@ function listen() {
     if (group) goTo(walk ?? group.walks[0], false);
   });
   // The field keeps the focus, or else half a typed name would be taken for a whole one.
-  $("people").onmousedown = (event) => event.preventDefault();
+  $("people").onmousedown = keepFocus;
   $("people").onclick = ({ target }) => {
     const name = target.closest(".person")?.value;
     if (!name) return;

@@ -8,6 +8,7 @@ const byName = new Intl.Collator("en", { numeric: true }).compare;
 let cursor; // a walk
 let selected = new Set();
 let people, overlaps, groupOf; // derived from the work
+const namesInModelGroup = new Map();
 const cards = new Map(); // by walk
 const sections = new Map(); // by a group's key
 const tiles = new Map(); // by name
@@ -43,11 +44,11 @@ const picture = (data) => element("img", { loading: "lazy", alt: "", src: `data:
 function newCard(walk) {
   const { scene, path } = walk.row;
   const [minutes, seconds] = [Math.floor(walk.start / 60), Math.floor(walk.start % 60)];
-  const when = `at ${minutes}:${String(seconds).padStart(2, "0")} for ${walk.seconds.toFixed(1)} s`;
-  const caption = [`${scene} ${when}`, path.split("/").at(-1)].map((line) => element("span", {}, line));
+  const when = `${minutes}:${String(seconds).padStart(2, "0")}`;
+  const caption = [scene, `${when} in ${path.split("/").at(-1)}`].map((line) => element("span", {}, line));
   return element(
     "figure",
-    { className: "walk", title: `${path} ${when}`, walk },
+    { className: "walk", title: `${path}, at ${when} for ${walk.seconds.toFixed(1)} s`, walk },
     element("div", {}, ...walk.pictures.map(picture)),
     element("figcaption", {}, ...caption),
   );
@@ -68,7 +69,6 @@ const sectionOf = (walk) => sections.get(groupOf.get(walk).key);
 function hints(group) {
   return [...new Set(group.walks.flatMap((walk) => [...(namesInModelGroup.get(walk.group) ?? [])]))];
 }
-const namesInModelGroup = new Map();
 
 function show() {
   people = namedPeople();
@@ -128,7 +128,7 @@ function showCohort() {
   );
   const isMet = ({ have, need }) => have >= need;
   let outlook = "This cohort can show a leak, but cannot clear an anonymizer.";
-  if (!least[0].have) outlook = "Nobody can be tested yet. That takes one name in two scenes.";
+  if (!least[0].have) outlook = "Nobody has a probe scene yet. That takes one name in two scenes.";
   if (least.every(isMet)) outlook = "This cohort can clear an anonymizer, but even a perfect one may well end as inconclusive.";
   if (least.every(isMet) && usual.some(isMet)) outlook = "This cohort is usually enough to clear a good anonymizer.";
   const lacking = draft.minScenes + 1 - occasions(walks);
