@@ -72,6 +72,13 @@ def test_sqlite_takes_no_part_of_a_name_for_an_address():
     assert len(video(bag(*MESSAGES).rename("run #1?%41"))) == 12
 
 
+def test_types_that_the_recorder_could_not_describe_do_no_harm():
+    file = bag(*MESSAGES, storage="MCAP") / "bag.mcap"
+    head, _, tail = file.read_bytes().rpartition(b"ros2msg")
+    file.write_bytes(head + b"unknown" + tail)
+    assert np.array_equal(list(video(file)), FRAMES)
+
+
 def split(ending, folder=Path("split")):
     folder.mkdir()
     for number in range(12):  # so that 10 must come after 9

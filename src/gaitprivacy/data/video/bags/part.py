@@ -15,6 +15,7 @@ from typing import Any
 from compression import zstd
 from filelock import FileLock
 from rosbags import rosbag1, rosbag2
+from rosbags.rosbag2.storage_mcap import McapReader, Schema
 from rosbags.typesys import Stores, get_typestore
 
 from gaitprivacy.core.errors import AuditError
@@ -30,6 +31,14 @@ type Reader = rosbag1.Reader | rosbag2.Reader
 _idle: dict[tuple[str, int], Reader] = {}
 _swapping = RLock()
 _types = cache(get_typestore)
+
+
+class _Undescribed(dict[int, Schema]):
+    """ROS 2 writes "unknown" as the language of a type whose definition it did not find. For one
+    such topic the library would refuse the whole file, though no definition is needed here."""
+
+    def __setitem__(self, key: int, schema: Schema) -> None:
+        super().__setitem__(key, schema._replace(encoding=""))
 
 
 class Part:
@@ -126,6 +135,8 @@ class Part:
                 with zstd.open(stored) as packed, plain.open("wb") as unpacked:
                     shutil.copyfileobj(packed, unpacked)
             reader = rosbag1.Reader(plain) if self._is_ros1 else rosbag2.Reader(plain)
+            if isinstance(storage := getattr(reader, "storage", None), McapReader):
+                storage.schemas = _Undescribed()
             try:
                 reader.open()
             except (rosbag1.ReaderError, rosbag2.ReaderError) as error:
