@@ -15,7 +15,7 @@ from gaitprivacy.study.recordings import MAX_ID_BYTES, SAFE_ID
 
 SHEET = "walks.csv"
 # Sequences and groups are numbered anew when recordings are added, and these stay.
-LASTING = ("path", "topic", "first_frame", "last_frame", "walker")
+LASTING = ("path", "first_frame", "last_frame", "walker")
 
 
 @dataclass(frozen=True)
