@@ -56,6 +56,7 @@ def test_the_whole_job_by_keyboard(opened):
     page = opened(draft(0, 0, 0, 0, 1, 1, 1, 2, 2, 3))
     assert "model-labelled" in page.text("main")
     assert "personal data" in page.text("main")
+    page.tab.wait_for_function("() => document.querySelector('.walk img')?.naturalWidth === 8")
     assert page.path.stat().st_mode & 0o777 == 0o600
     page.press("Enter")
     page.enter("A")

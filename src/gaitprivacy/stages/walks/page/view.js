@@ -39,19 +39,25 @@ function say(text, isWrong = false) {
   $("status").className = isWrong ? "wrong" : "";
 }
 
-const picture = (data) => element("img", { loading: "lazy", alt: "", src: `data:image/jpeg;base64,${data}` });
+const picture = (data) => element("img", { alt: "", src: `data:image/jpeg;base64,${data}` });
 
 function newCard(walk) {
   const { scene, path } = walk.row;
   const [minutes, seconds] = [Math.floor(walk.start / 60), Math.floor(walk.start % 60)];
   const when = `${minutes}:${String(seconds).padStart(2, "0")}`;
   const caption = [scene, `${when} in ${path.split("/").at(-1)}`].map((line) => element("span", {}, line));
-  return element(
+  const frame = element("div", {});
+  const card = element(
     "figure",
     { className: "walk", title: `${path}, at ${when} for ${walk.seconds.toFixed(1)} s`, walk },
-    element("div", {}, ...walk.pictures.map(picture)),
+    frame,
     element("figcaption", {}, ...caption),
   );
+  // With loading="lazy", the browser would watch thousands of pictures at every key.
+  card.addEventListener("contentvisibilityautostatechange", ({ skipped }) => {
+    if (!skipped && !frame.children.length) frame.append(...walk.pictures.map(picture));
+  });
+  return card;
 }
 
 function newSection() {
