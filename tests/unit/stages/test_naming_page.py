@@ -56,6 +56,7 @@ def test_the_whole_job_by_keyboard(opened):
     page = opened(draft(0, 0, 0, 0, 1, 1, 1, 2, 2, 3))
     assert "model-labelled" in page.text("main")
     assert "personal data" in page.text("main")
+    page.tab.wait_for_function("() => document.querySelector('.walk img')?.naturalWidth === 8")
     assert page.path.stat().st_mode & 0o777 == 0o600
     page.press("Enter")
     page.enter("A")
@@ -121,7 +122,8 @@ def test_it_takes_the_names_that_the_study_takes_and_keeps_them_as_text(opened, 
     page.press("Escape", "Control+s")
     assert "leave out 8 walks" in page.text("#asked")
     page.press("Enter")  # the safe answer
-    assert subjects(saved := page.save()) == dict(enumerate(taken))
+    saved = page.save()
+    assert subjects(saved) == dict(enumerate(taken))
     cells = [row["subject"] for row in csv.DictReader(saved.open(encoding="utf-8-sig"))]
     assert cells[:6] == [f"\t{name}" for name in NAMES[:6]]
 
@@ -163,7 +165,8 @@ def test_work_follows_its_walks_and_no_others(opened):
 
     assert not any(name for name, _ in layout(opened(first, "elsewhere")))
     refilmed = [walk(number, 0, shade=200) for number in range(5)]
-    assert layout(page := opened(refilmed)) == [("", [0, 1, 2, 3, 4])]
+    page = opened(refilmed)
+    assert layout(page) == [("", [0, 1, 2, 3, 4])]
     page.press("Delete")  # work on those does not displace the work on the first
 
     # A later run numbers everything anew, and a name in the sheet was corrected by hand.
