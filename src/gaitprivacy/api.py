@@ -7,7 +7,7 @@ the caller can fix raises `AuditError`.
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from gaitprivacy.data.formats.poses import Poses
+    from gaitprivacy.stages.archive.outcome import Archived
     from gaitprivacy.stages.judge.matrices import Judgement
     from gaitprivacy.stages.one_video import Anonymized
     from gaitprivacy.stages.verify.evidence import Verification
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AuditError",
     "ExposureError",
+    "IncompleteError",
     "Results",
     "anonymize",
     "load_study",
@@ -48,12 +50,20 @@ class Results:
     folder: Path
     tables: dict[str, Path]  # CSV files by name, such as "verdicts"
     report: Path | None  # None if the run stopped short of it, as it was told to
+    summary_html: Path | None  # likewise
+    summary_pdf: Path | None
 
 
 class ExposureError(AuditError):
     """A video was written, and is kept, but the check found exposed or unjudged frames in it."""
 
-    result: Anonymized
+    result: Anonymized | Archived
+
+
+class IncompleteError(AuditError):
+    """Some of a folder's recordings have no video. The others are done."""
+
+    result: Archived
 
 
 def load_study(
@@ -75,9 +85,9 @@ def run(study: AnyPath | None = None, *options: str, folder: AnyPath = ".") -> R
     here.mkdir(parents=True, exist_ok=True)
     run_workflow([*chosen, *options], here)
     tables = {name: here / layout.table(name) for name in COLUMNS}
-    report = here / layout.REPORT
+    pages = [here / own for own in (layout.REPORT, layout.SUMMARY_HTML, layout.SUMMARY_PDF)]
     made = {name: path for name, path in tables.items() if path.exists()}
-    return Results(report.parent, made, report if report.exists() else None)
+    return Results(pages[0].parent, made, *(own if own.exists() else None for own in pages))
 
 
 def anonymize(
@@ -89,24 +99,42 @@ def anonymize(
     force: bool = False,
     mirror: str | None = None,
     check: bool = True,
-) -> Anonymized:
-    """Anonymizes everyone in one video. Returns the counts of frames: all, and those in doubt.
+    topic: str = "",
+    cameras: str | None = None,
+    job_frames: int | None = None,
+    options: Sequence[str] = (),
+    dry_run: bool = False,
+) -> Anonymized | Archived:
+    """Anonymizes everyone in one video, or in each recording of a folder.
 
     The `check` is that of `verify`. It writes `<target>.evidence/`, and raises `ExposureError`
-    unless the video passes.
+    unless all passes. The arguments from `cameras` on are for a folder; `options` are Snakemake's.
     """
+    from gaitprivacy.stages.archive.folder import anonymize_folder, is_archive
     from gaitprivacy.stages.one_video import anonymize_video
 
     paths = Path(source), Path(target)
-    done = anonymize_video(*paths, method, _optional(study), force, _mirror(mirror), check)
+    asked = *paths, method, _optional(study), force, _mirror(mirror), check, topic
+    done: Anonymized | Archived
+    if is_archive(*paths):
+        done = anonymize_folder(*asked, cameras, job_frames, options, dry_run)
+    elif paths[0].exists() and (cameras or job_frames or options or dry_run):
+        given = options[0] if options else "--cameras, --job-frames or --dry-run"
+        raise AuditError(f"{source} is one recording, which takes no {given}.")
+    else:
+        done = anonymize_video(*asked)
+    error: ExposureError | IncompleteError
     if (found := done.verification) is not None and not found.passed:
         error = ExposureError(
             f"{target} has {found.exposed_frames} exposed and {found.unjudged_frames} unjudged "
             f"frames. Look at {found.review} before you hand it on."
         )
-        error.result = done
-        raise error
-    return done
+    elif not isinstance(done, dict) and done.failed:
+        error = IncompleteError("\n".join(f"{name}: {why}" for name, why in done.failed.items()))
+    else:
+        return done
+    error.result = done  # type: ignore[assignment]
+    raise error
 
 
 def verify(
@@ -117,6 +145,7 @@ def verify(
     study: AnyPath | None = None,
     covers: Literal["body", "face"] = "body",
     mirror: str | None = None,
+    topic: str = "",
 ) -> Verification:
     """Looks for people who still show in a video, or in a folder of them.
 
@@ -125,7 +154,7 @@ def verify(
     from gaitprivacy.stages.verify.videos import verify_videos
 
     paths = Path(original), Path(delivered), Path(out)
-    return verify_videos(*paths, _optional(study), covers, _mirror(mirror))
+    return verify_videos(*paths, _optional(study), covers, _mirror(mirror), topic)
 
 
 def read_poses(path: AnyPath, *, fps: float = 30) -> Poses:

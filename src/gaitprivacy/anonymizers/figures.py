@@ -29,11 +29,11 @@ _Figures = dict[int, dict[bytes, Walk]]
 
 
 def redrawn(method: PoseAnonymizer, footage: Footage) -> Iterator[np.ndarray]:
-    figures: _Figures = {}
+    figures: _Figures = footage.carried.get("figures", {})
     for chunk, frame, image in footage.erased():
         if frame == chunk.own.start:
             earlier = {pose: f for own in figures.values() for pose, f in own.items()}
-            figures = _move(chunk, method, footage.setup)
+            figures = footage.carried["figures"] = _move(chunk, method, footage.setup)
         share = (frame - chunk.own.start + 1) / FADE_FRAMES
         shown = [
             _blend(earlier[pose], figure, share) if share < 1 and pose in earlier else figure

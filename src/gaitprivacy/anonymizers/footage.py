@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
+from typing import Any
 
 import cv2
 import numpy as np
@@ -47,6 +48,8 @@ class Footage:
     doubts: dict[str, list[int]] = field(default_factory=dict)  # frames worth a look, by reason
     # Everyone in one picture, by the hardest search; None where the detectors allow none.
     search: Callable[[np.ndarray], list[Person]] | None = None
+    # Where a long video is split between jobs, what a method leaves here reaches the next piece.
+    carried: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(

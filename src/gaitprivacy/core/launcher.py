@@ -1,5 +1,6 @@
 """Starts the workflow from an installed package. The only module that knows of Snakemake."""
 
+import ctypes
 import signal
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from gaitprivacy.core.workspace import require_writable, user_cache
 PLACEMENT = ("--cores", "--jobs", "--profile", "--executor", "-c", "-j", "-e")
 
 
-def snakemake_command(arguments: list[str]) -> list[str]:
+def snakemake_command(arguments: list[str], snakefile: Path = SNAKEFILE) -> list[str]:
     """Turns `[STUDY] [Snakemake's options]` into a command line."""
     options, study = list(arguments), []
     if options and not options[0].startswith("-"):
@@ -28,7 +29,13 @@ def snakemake_command(arguments: list[str]) -> list[str]:
         if option == "--profile" and not Path(name := options[index + 1]).exists():
             options[index + 1] = str(PROFILES / name) if (PROFILES / name).is_dir() else name
     # --snakefile comes after --configfile, which would otherwise take a target for another study.
-    return [sys.executable, "-m", "snakemake", *study, "--snakefile", str(SNAKEFILE), *options]
+    return [sys.executable, "-m", "snakemake", *study, "--snakefile", str(snakefile), *options]
+
+
+def end_with_parent(number: signal.Signals) -> None:
+    """Has this process sent that signal when its parent ends, even if that is killed."""
+    set_death_signal = 1  # from Linux's prctl.h
+    ctypes.CDLL(None).prctl(set_death_signal, int(number))
 
 
 def require_room(folder: Path) -> None:

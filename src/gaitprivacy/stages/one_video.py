@@ -17,9 +17,9 @@ from gaitprivacy.core.workspace import user_cache
 from gaitprivacy.data.video.reader import Video
 from gaitprivacy.data.video.writer import CONTAINERS, write_video
 from gaitprivacy.stages.expose.cast import Spool
-from gaitprivacy.stages.standalone import fetch_models, is_simulated, reserved
+from gaitprivacy.stages.standalone import fetch_models, is_simulated, reserved, source_of
 from gaitprivacy.stages.verify.evidence import Evidence, Verification
-from gaitprivacy.stages.verify.review import Span, spans
+from gaitprivacy.stages.verify.spans import Span, spans
 from gaitprivacy.stages.verify.videos import Checker
 from gaitprivacy.study.document import Document
 from gaitprivacy.study.load import check_weights, load_study, parse_study
@@ -27,6 +27,7 @@ from gaitprivacy.study.model import StudySettings
 from gaitprivacy.study.plan.domain_jobs import in_either_environment
 from gaitprivacy.study.seeds import expand_seeds
 from gaitprivacy.study.settings.anonymizers import Anonymizer
+from gaitprivacy.study.settings.base import Component
 from gaitprivacy.study.sweeps import expand_sweeps
 from gaitprivacy.vision.detectors import sightings, with_harder_search
 from gaitprivacy.vision.people import Sightings
@@ -48,11 +49,12 @@ def anonymize_video(
     force: bool,
     mirror: str | None,
     check: bool,
+    topic: str = "",
 ) -> Anonymized:
     _check_paths(source, target)
     with reserved(target):
         _refuse_existing(target, force)
-        return _anonymize(source, target, name, study, force, mirror, check)
+        return _anonymize(source, target, name, study, force, mirror, check, topic)
 
 
 def _refuse_existing(path: Path, force: bool) -> None:
@@ -68,19 +70,20 @@ def _anonymize(
     force: bool,
     mirror: str | None,
     check: bool,
+    topic: str,
 ) -> Anonymized:
-    settings, method, fitted = choose(name, study, source)
+    settings, method, fitted = choose(name, study, [source], topic)
     description = Path(layout.description(str(target)))
     if method.is_redrawn:
         _refuse_existing(description, force)
-    video = Video(Source(str(source), camera=settings.camera, folder_fps=settings.folder_fps))
+    video = Video(source_of(source, settings))
     hardware = Hardware(len(os.sched_getaffinity(0)), settings.device)
-    used = (method, settings.pose, settings.segmentation) if method.needs_people else (method,)
-    fetch_models(used, mirror)
+    fetch_models(makers(settings, method), mirror)
     evidence = Evidence(target.with_name(target.name + layout.EVIDENCE))
     checker, dismissed = None, {}
     if check:  # whatever keeps it from running is told before the work, and not after it
-        checker, dismissed = Checker(settings, method.judged_region, mirror), evidence.dismissed()
+        fetch_models([settings.pose, *settings.searchers], mirror)
+        checker, dismissed = Checker(settings, method.judged_region, hardware), evidence.dismissed()
         evidence.make_folder()
     seen = Spool()
 
@@ -109,7 +112,8 @@ def _anonymize(
     done.doubts = {why: spans(own, video.times) for why, own in footage.doubts.items() if own}
     if checker:
         known = seen if len(seen) == len(video) else None
-        checked = checker.own_output(video, target, known, method.is_in_place, method.is_redrawn)
+        output = Source(str(target), is_recut=method.is_redrawn)
+        checked = checker.own_output(target.name, video, output, known, method.is_in_place)
         done.verification = evidence.write(
             target, checker.region, [checked], dismissed, done.doubts
         )
@@ -125,9 +129,16 @@ def _check_paths(source: Path, target: Path) -> None:
         raise AuditError(f"{target} must be a file that ends in {', '.join(CONTAINERS)}.")
 
 
-def choose(name: str, study: Path | None, source: Path) -> tuple[StudySettings, Anonymizer, Path]:
+def makers(settings: StudySettings, method: Anonymizer) -> tuple[Component, ...]:
+    """The method, and the detectors that it needs."""
+    return (method, settings.pose, settings.segmentation) if method.needs_people else (method,)
+
+
+def choose(
+    name: str, study: Path | None, sources: list[Path], topic: str
+) -> tuple[StudySettings, Anonymizer, Path]:
     """`name` is one of the study's anonymizers, or a method. Also returns what it has learned."""
-    document = Document([study] if study else [])
+    document = Document([study] if study else [], {"topic": topic} if topic else {})
     expand_sweeps(document)
     expand_seeds(document)
     listed = document.data.get("anonymizers") or {}
@@ -139,7 +150,7 @@ def choose(name: str, study: Path | None, source: Path) -> tuple[StudySettings, 
     name = same[0] if same and name not in listed else name
     document.data["anonymizers"] = {name: listed.get(name, {"method": name})}
     settings = parse_study(document, StudySettings)
-    check_weights(settings, document, settings.simulate is not None and is_simulated(source))
+    check_weights(settings, document, bool(settings.simulate) and all(map(is_simulated, sources)))
     method = settings.anonymizers[name]
     if method.delivery():
         raise AuditError("`precomputed` names videos that exist already. Choose another method.")

@@ -8,7 +8,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from gaitprivacy.core.errors import AuditError
+from gaitprivacy.core.source import Source
 from gaitprivacy.core.workspace import require_writable
+from gaitprivacy.study.model import StudySettings
 from gaitprivacy.study.settings.base import Component
 from gaitprivacy.study.weights.download import fetch_weights, set_aside_damaged
 
@@ -38,6 +40,11 @@ def fetch_models(components: Iterable[Component], mirror: str | None) -> None:
     for file in map(Path, files):
         if not file.exists():
             fetch_weights(file, mirror)
+
+
+def source_of(recording: Path, settings: StudySettings) -> Source:
+    camera, fps = settings.camera, settings.folder_fps
+    return Source(str(recording), camera=camera, folder_fps=fps, topic=settings.topic)
 
 
 def is_simulated(source: Path) -> bool:

@@ -2,6 +2,8 @@
 
 import os
 import re
+import unicodedata
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -68,7 +70,28 @@ def list_recordings(folder: Path) -> Listing:
 
 def stem_of(folder: Path, name: str) -> str:
     """A recording's name without its ending. A folder has none."""
-    return name if (folder / name).is_dir() else name.removesuffix(".zstd").rpartition(".")[0]
+    if (folder / name).is_dir():
+        return name
+    return Path(name.removesuffix(".zstd")).with_suffix("").as_posix()
+
+
+def output_names(folder: Path, recordings: list[str]) -> dict[str, str]:
+    """What each is called in a release: `a.mov` is `a.mp4`, or `a.mov.mp4` beside an `a.avi`.
+    One whose name is taken even so is left out."""
+
+    def alike(name: str) -> str:
+        """A release may be copied to any file system."""
+        return unicodedata.normalize("NFC", name).casefold()
+
+    stems = {name: stem_of(folder, name) for name in recordings}
+    counts, outputs, taken = Counter(map(alike, stems.values())), {}, set()
+    for name in sorted(recordings, key=lambda name: name != stems[name] + ".mp4"):
+        is_plain = counts[alike(stems[name])] == 1 or name == stems[name] + ".mp4"
+        output = (stems[name] if is_plain else name) + ".mp4"
+        if alike(output) not in taken:
+            outputs[name] = output
+            taken.add(alike(output))
+    return outputs
 
 
 def named_cameras(names: list[str], pattern: str | None) -> dict[str, str]:

@@ -1,7 +1,8 @@
 """Cuts a video of any length into chunks that fit in memory, and finds whom to cover in each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -51,23 +52,35 @@ class Chunk:
         return self.changes.reel.shape
 
 
-def chunks(sightings: Sightings, times: np.ndarray, motion: bool) -> Iterator[Chunk]:
-    camera = CameraFollower()
+def chunks(
+    sightings: Sightings,
+    times: np.ndarray,
+    motion: bool,
+    own: range | None = None,
+    held: Sequence[Person] = (),
+) -> Iterator[Chunk]:
+    """Of all frames, or only of the `own` ones, for which those around them are context. These go
+    on from whoever was `held` in the frame before."""
+    camera, own = CameraFollower(), own or range(len(times))
     stream = (
         _Frame(list(people), packed(image), camera(image, people), image.shape)
         for image, people in sightings
     )
-    kept: list[_Frame] = []
-    first = start = 0  # the number of the first frame kept, and the place in it of the next own one
+    kept = list(islice(stream, own.start + 1))
+    if own.start:
+        kept[-2].people += held
+    # The number of the first frame kept, and the place in it of the next own one.
+    first = max((place for place, frame in enumerate(kept) if frame.step.is_cut), default=0)
+    kept, start = kept[first:], own.start - first
 
     def in_shot(place: int) -> bool:
         if place == len(kept) and first + place < len(times):
             kept.append(next(stream))
         return place < len(kept) and (place == 0 or not kept[place].step.is_cut)
 
-    while in_shot(start):
+    while first + start < own.stop and in_shot(start):
         stop, way, size = start, SAME, 0
-        while in_shot(stop) and stop - start < FRAMES:
+        while in_shot(stop) and stop - start < FRAMES and first + stop < own.stop:
             way, size = way @ kept[stop].step.matrix, size + kept[stop].picture.size
             is_full = size > MAX_BYTES or travel(way, kept[stop].shape) > MAX_TRAVEL
             if is_full and stop - start >= MIN_FRAMES:
@@ -77,7 +90,7 @@ def chunks(sightings: Sightings, times: np.ndarray, motion: bool) -> Iterator[Ch
         while end < stop + CONTEXT and in_shot(end):
             end += 1
         if is_last := not in_shot(end):
-            stop = end
+            stop = min(end, own.stop - first)
         chunk = _survey(kept[:end], times[first : first + end], range(start, stop), motion)
         yield chunk
         kept[stop - 1].people += chunk.held

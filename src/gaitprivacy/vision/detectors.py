@@ -44,11 +44,21 @@ def load_finder(settings: Detector, hardware: Hardware, cache: Path = Path(layou
     return resolve(settings.driver)(settings, hardware, cache)
 
 
-def sightings(video: Video, settings: "StudySettings", hardware: Hardware) -> Sightings:
-    """Each frame with everyone found in it, in memory that does not grow."""
-    cache, info, size = user_cache(), video.info, BATCH
-    find_poses: PoseFinder = load_finder(settings.pose, hardware, cache)
-    find_masks: MaskFinder = load_finder(settings.segmentation, hardware, cache)
+def load_finders(settings: "StudySettings", hardware: Hardware) -> tuple[PoseFinder, MaskFinder]:
+    pose, masks, cache = settings.pose, settings.segmentation, user_cache()
+    return load_finder(pose, hardware, cache), load_finder(masks, hardware, cache)
+
+
+def sightings(
+    video: Video,
+    settings: "StudySettings",
+    hardware: Hardware,
+    finders: tuple[PoseFinder, MaskFinder] | None = None,
+) -> Sightings:
+    """Each frame with everyone found in it, in memory that does not grow. Whoever has many videos
+    loads the `finders` once."""
+    info, size = video.info, BATCH
+    find_poses, find_masks = finders or load_finders(settings, hardware)
     if settings.segmentation.needs_poses:
         size = max(CHUNK_BYTES // (3 * info.width * info.height), BATCH)
     images = iter(video)

@@ -95,4 +95,9 @@ def left_over(found: list[Body], replaced: np.ndarray) -> np.ndarray:
 def anonymize(settings: DeepPrivacy2, footage: Footage) -> Iterator[np.ndarray]:
     own, exact = bool(settings.generator), settings.precision == "float32"
     networks = load_networks(settings.files, own, exact, footage.setup.hardware)
-    return footage.inpaint(Pipeline(settings, networks, footage.video.times), settings.fail_closed)
+    pipeline = Pipeline(settings, networks, footage.video.times)
+    styles = pipeline.styles
+    if "styles" in footage.carried:
+        styles.tracker, styles.random, styles.keys = footage.carried["styles"]
+    yield from footage.inpaint(pipeline, settings.fail_closed)
+    footage.carried["styles"] = styles.tracker, styles.random, styles.keys

@@ -3,7 +3,7 @@
 Only the light is renewed, and never the detail, so nobody who comes to rest can seep into it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import cv2
 import numpy as np
@@ -23,6 +23,8 @@ MAX_GAIN = 4
 CHANGE = 35  # levels by which something that stands there differs from the picture
 MAX_THING = 0.3  # of the picture; a larger change is one of the light
 
+Search = Callable[[np.ndarray], list[Person]]
+
 
 class Backdrop:
     def __init__(self, box: np.ndarray) -> None:
@@ -30,6 +32,7 @@ class Backdrop:
         self.corner, self.size = box[:2], (box[2:] - box[:2]).tolist()
         self.shift = np.array([[1, 0, -box[0]], [0, 1, -box[1]], [0, 0, 1]], float)
         self._pictures: list[tuple[np.ndarray, np.ndarray]] = []
+        self._offered = 0
         self._chunks: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
 
     def add(
@@ -41,24 +44,32 @@ class Backdrop:
             cv2.warpPerspective(own, matrix, self.size, borderMode=cv2.BORDER_REPLICATE)
             for own in (picture, holes)
         )
-        # Those that are kept are spread over the shot, however long it gets.
-        count = len(self._chunks)
-        if count % (1 << (count // SCENES).bit_length()) == 0:
-            self._pictures = self._pictures[:: 2 if len(self._pictures) == SCENES else 1]
-            self._pictures.append((picture, holes))
+        self._offer(picture, holes)
         small = shrunk(picture, THUMBNAIL), shrunk(holes, THUMBNAIL) > 0
         self._chunks.append((times[[0, -1]], *small))
 
-    def picture(
-        self, search: Callable[[np.ndarray], list[Person]] | None
-    ) -> tuple[np.ndarray, list[Person]]:
-        """Someone whom one chunk took for part of the scene is outvoted by the others, and
-        whoever the `search` then finds is taken out, and returned."""
+    def extend(self, later: "Backdrop") -> None:
+        self._offer(*later.median())
+        self._chunks += later._chunks
+
+    def _offer(self, picture: np.ndarray, holes: np.ndarray) -> None:
+        """Those that are kept are spread over the shot, however long it gets."""
+        if self._offered % (1 << (self._offered // SCENES).bit_length()) == 0:
+            self._pictures = self._pictures[:: 2 if len(self._pictures) == SCENES else 1]
+            self._pictures.append((picture, holes))
+        self._offered += 1
+
+    def median(self) -> tuple[np.ndarray, np.ndarray]:
+        """The picture, and [H, W] uint8 its holes."""
         picture, free = free_median(self._pictures)
-        picture = filled(picture, _coarse(free == 0))
-        if people := search(picture) if search else []:
-            picture = filled(picture, _coarse(around_people(people, *[picture.shape] * 2) > 0))
-        return picture, people
+        return picture, (free == 0).view(np.uint8)
+
+    def condense(self) -> None:
+        """Keeps only the median, which is small enough to be stored."""
+        self._pictures, self._offered = [self.median()], 1
+
+    def picture(self, search: Search | None) -> tuple[np.ndarray, list[Person]]:
+        return emptied(self._pictures, search)
 
     def departures(self, picture: np.ndarray) -> tuple[Light, list[Track]]:
         """The light of each chunk, and the boxes of whatever stood still through it and is not as
@@ -74,6 +85,18 @@ class Backdrop:
                 )
                 things.append(Track(times, boxes, np.full((2, 17), np.nan), np.ones(2, bool)))
         return Light(np.array([own[0].mean() for own in self._chunks]), np.array(gains)), things
+
+
+def emptied(
+    pictures: Iterable[tuple[np.ndarray, np.ndarray]], search: Search | None
+) -> tuple[np.ndarray, list[Person]]:
+    """One scene from several, each with its holes. Someone whom one took for part of the scene is
+    outvoted by the others, and whoever the `search` then finds is taken out, and returned."""
+    picture, free = free_median(pictures)
+    picture = filled(picture, _coarse(free == 0))
+    if people := search(picture) if search else []:
+        picture = filled(picture, _coarse(around_people(people, *[picture.shape] * 2) > 0))
+    return picture, people
 
 
 def lit(picture: np.ndarray, gains: np.ndarray) -> np.ndarray:

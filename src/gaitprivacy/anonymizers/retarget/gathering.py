@@ -63,22 +63,37 @@ class Shot:
     views: np.ndarray | None = None  # [frames, 3, 3] to the reference, unless the camera is fixed
     parts: list[Sightings] = field(default_factory=list)  # one for each chunk
     present: list[Presence] = field(default_factory=list)  # for each frame, if any region is live
+    goes_on: bool = False  # whether it began in an earlier piece of the video
+
+    def condensed(self) -> "Shot":
+        self.backdrop.condense()
+        return self
+
+    def extend(self, later: "Shot") -> None:
+        self.frames = range(self.frames.start, later.frames.stop)
+        self.backdrop.extend(later.backdrop)
+        self.parts += later.parts
+        self.present += later.present
 
 
-def shots(footage: Footage, gear: bool, is_live: bool) -> Iterator[Shot]:
-    """A shot ends at a cut. While the camera moves, each chunk is a shot."""
-    shot, last, start, frames = None, np.eye(3), 0, footage.frames("body")
+def shots(footage: Footage, gear: bool, is_live: bool, start: int = 0) -> Iterator[Shot]:
+    """A shot ends at a cut. While the camera moves, each chunk is a shot. Frames are numbered from
+    `start`."""
+    shot, frames = None, footage.frames("body")
+    last, is_fixed = footage.carried.get("camera", (np.eye(3), False))
     for chunk, _, first in frames:
         _refuse_travel(chunk)
         own, matrices = chunk.own, np.array(chunk.scene.matrices)
         onto = last @ np.linalg.inv(matrices[own.start - 1])  # from its scene to the reference
-        goes_on = shot is not None and shot.views is None and own.start > 0
-        if shot is None or not (goes_on and _is_steady(onto @ matrices[own], chunk)):
+        goes_on = is_fixed and own.start > 0 and _is_steady(onto @ matrices[own], chunk)
+        if shot is None or not goes_on:
             if shot:
                 yield shot
-            onto = np.linalg.inv(matrices[own[len(own) // 2]])
+            onto = onto if goes_on else np.linalg.inv(matrices[own[len(own) // 2]])
             shot = _begun(start, onto @ matrices[own], chunk)
-        start, last = start + len(own), onto @ matrices[own[-1]]
+            shot.goes_on = goes_on
+        start, last, is_fixed = start + len(own), onto @ matrices[own[-1]], shot.views is None
+        footage.carried["camera"] = last, is_fixed
         shot.frames = range(shot.frames.start, start)
         shot.backdrop.add(*chunk.scene.seen, onto, chunk.times[own])
 

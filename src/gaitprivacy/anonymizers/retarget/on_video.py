@@ -4,9 +4,10 @@ Live regions are laid over what was drawn, afterwards.
 """
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -26,8 +27,17 @@ from gaitprivacy.core.files import atomic
 from gaitprivacy.data.video.reader import Video, frame_interval, undistort
 from gaitprivacy.study.settings.basic_methods import Retarget
 from gaitprivacy.vision.reel import packed
+from gaitprivacy.vision.site import Site
+from gaitprivacy.vision.tracks import Track
 
 SHAKE = 0.2  # seconds over which a camera's movement is smoothed; it may be someone's gait too
+
+
+class Place(NamedTuple):
+    """Where a shot was filmed, as its camera's other recordings also show it."""
+
+    site: Site
+    scene: np.ndarray  # the bytes of a JPEG file
 
 
 @dataclass(frozen=True)
@@ -46,8 +56,21 @@ class Release:
     def __iter__(self) -> Iterator[np.ndarray]:
         true = iter(self.video if self.live else ())
         for number, (shot, scene) in enumerate(zip(self.shots, self.scenes, strict=True)):
-            drawn = draw(shot, np.asarray(cv2.imdecode(scene, cv2.IMREAD_COLOR)))
+            drawn = draw(shot, _unpacked(scene))
             yield from self.live[number].over(drawn, true) if self.live else drawn
+
+    def part(self, frames: range, video: Video) -> "Release":
+        """That which draws only these frames. `video` is their recording."""
+        shots, scenes, live, first = [], [], [], 0
+        for number, shot in enumerate(self.shots):
+            own = slice(max(frames.start - first, 0), max(frames.stop - first, 0))
+            first += len(shot.times)
+            if len(shot.times[own]):
+                views = None if shot.views is None else shot.views[own]
+                shots.append(replace(shot, times=shot.times[own], views=views))
+                scenes.append(self.scenes[number])
+                live += [replace(x, periods=x.periods[own]) for x in self.live[number : number + 1]]
+        return Release(shots, scenes, live, video)
 
     def save(self, description: Path, scenes: Path) -> None:
         """`scenes` is a folder, which gets a picture for each shot."""
@@ -61,21 +84,33 @@ class Release:
 
 
 def release(settings: Retarget, footage: Footage) -> Release:
-    given = _given_scene(settings.scene, footage.video) if settings.scene else None
+    found = shots(footage, settings.gear, bool(settings.live))
+    return release_of(settings, footage, ((shot, None) for shot in found))
+
+
+def release_of(
+    settings: Retarget, footage: Footage, placed: Iterable[tuple[Shot, Place | None]]
+) -> Release:
+    """A shot without a place has a floor and a scene of its own."""
+    given = given_scene(settings.scene, footage.video) if settings.scene else None
     regions = regions_of(settings.live, footage.video)
     descriptions, scenes, live = [], [], []
-    for shot in shots(footage, settings.gear, bool(settings.live)):
-        if given is not None and (shot.views is not None or len(shot.frames) < len(footage.video)):
+    for shot, place in placed:
+        is_later = bool(descriptions) and not shot.goes_on
+        if given is not None and (shot.views is not None or is_later):
             raise AuditError(
                 f"`scene` is one picture, but {footage.video.source.path} has a cut or a camera "
                 "that moves. Remove `scene`, or split the video."
             )
-        scene, found = shot.backdrop.picture(
-            footage.search if given is None or settings.live else None
-        )
-        scene = scene if given is None else given
-        descriptions.append(_described(settings, shot, scene, footage))
-        scenes.append(packed(scene))
+        is_own = given is None and place is None
+        scene, found = shot.backdrop.picture(footage.search if is_own or settings.live else None)
+        if place and given is None:
+            scene = _unpacked(place.scene)
+            scenes.append(place.scene)
+        else:
+            scene = scene if given is None else given
+            scenes.append(packed(scene))
+        descriptions.append(_described(settings, shot, scene, footage, place))
         if settings.live:
             shift = shot.backdrop.shift
             still = Presence.of(found, np.linalg.inv(shift))
@@ -83,13 +118,27 @@ def release(settings: Retarget, footage: Footage) -> Release:
     return Release(descriptions, scenes, live, footage.video)
 
 
-def _described(settings: Retarget, shot: Shot, scene: np.ndarray, footage: Footage) -> Description:
+def _unpacked(scene: np.ndarray) -> np.ndarray:
+    return np.asarray(cv2.imdecode(scene, cv2.IMREAD_COLOR))
+
+
+def plain_tracks(sightings: Sightings, found: list[np.ndarray]) -> list[Track]:
+    """What a floor is fitted to. `found` are the rows of each one's sightings."""
+    seen, doubts = sightings.all, sightings.doubts
+    return [seen.take(rows[doubts[rows] == ""]) for rows in found if is_plain(doubts[rows])]
+
+
+def _described(
+    settings: Retarget, shot: Shot, scene: np.ndarray, footage: Footage, place: Place | None
+) -> Description:
     video, backdrop = footage.video, shot.backdrop
     times = video.times[shot.frames.start : shot.frames.stop]
     seen, doubts, gear, _ = sightings = Sightings.stacked(shot.parts)
     found = linked(sightings)
-    plain = [seen.take(rows[doubts[rows] == ""]) for rows in found if is_plain(doubts[rows])]
-    site = site_of(footage.setup, video.info, plain)
+    if place:
+        site = place.site
+    else:
+        site = site_of(footage.setup, video.info, plain_tracks(sightings, found))
     people, (light, others) = [], backdrop.departures(scene)
     for rows in found:
         if is_person(seen.take(rows), doubts[rows], site.floor):
@@ -130,7 +179,7 @@ def _views(views: np.ndarray, times: np.ndarray, count: int) -> np.ndarray:
     return gaussian_filter1d(longer, spread, 0)[first : first + count].round(8)
 
 
-def _given_scene(path: Path, video: Video) -> np.ndarray:
+def given_scene(path: Path, video: Video) -> np.ndarray:
     data = np.fromfile(path, np.uint8)
     picture = cv2.imdecode(data, cv2.IMREAD_COLOR) if len(data) else None
     if picture is None:

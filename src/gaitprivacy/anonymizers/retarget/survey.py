@@ -3,9 +3,11 @@
 import json
 import logging
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -55,9 +57,13 @@ def survey(clips: list[Clip], camera: Camera | None) -> dict[str, Site]:
         width, height = np.max(sizes, axis=0).tolist()
         people = max(len(set(subjects)), *crowds)
         site = fit_site(np.concatenate(samples), people, (width, height), camera, is_sized[0])
-        spread = np.median(abs(np.log(lengths / np.median(lengths))))
-        sites[name] = replace(site, is_timed=bool(len(lengths) >= MIN_CLIPS and spread < ALIKE))
+        sites[name] = replace(site, is_timed=is_timed(lengths))
     return sites
+
+
+def is_timed(lengths: Sequence[int]) -> bool:
+    spread = np.median(abs(np.log(np.divide(lengths, np.median(lengths)))))
+    return bool(len(lengths) >= MIN_CLIPS and spread < ALIKE)
 
 
 def site_name(camera: str, video: VideoInfo) -> str:
@@ -82,10 +88,11 @@ def site_of(setup: Setup, video: VideoInfo, tracks: list[Track]) -> Site:
 
 @lru_cache(maxsize=4)
 def _load(folder: Path) -> dict[str, Site]:
-    return {
-        name: Site(**own | {"floor": Floor(**own["floor"]), "picture": tuple(own["picture"])})
-        for name, own in json.loads((folder / FILE).read_bytes()).items()
-    }
+    return {name: as_site(own) for name, own in json.loads((folder / FILE).read_bytes()).items()}
+
+
+def as_site(stored: dict[str, Any]) -> Site:
+    return Site(**stored | {"floor": Floor(**stored["floor"]), "picture": tuple(stored["picture"])})
 
 
 def _comment(site: Site, camera: str) -> None:

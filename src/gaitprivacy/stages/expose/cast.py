@@ -54,6 +54,7 @@ class Cast:
     detected: Detected  # by the study's detectors
     sought: list[Find]  # by the harder search, in the order of their frames
     drawn: Detected | None = None  # for each frame, one mask of all that is known to be a figure
+    has_more: bool = False  # whether it is a piece of a video in which someone was seen
 
     def __len__(self) -> int:
         return len(self.detected)

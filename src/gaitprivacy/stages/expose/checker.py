@@ -105,7 +105,7 @@ class _Judge:
         self.placement = self.registration.placement
         self.before, self.after = casts
         self.reach = round(UNSEEN_SECONDS / frame_interval(original.times))
-        self.has_people = any(
+        self.has_people = self.before.has_more or any(
             kind != "unsure" for own in range(len(self.before)) for _, kind in self.before[own]
         )
         self.stated, self.found = _Reader(original), _Reader(original)

@@ -1,6 +1,6 @@
 """The private folder that a check leaves: its table, its page, and the user's dismissals."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,10 +11,12 @@ from gaitprivacy.core.tables import Row, write_table
 from gaitprivacy.core.workspace import require_writable
 from gaitprivacy.data.formats.exposure import flagged_frames
 from gaitprivacy.stages.expose.patches import Region
-from gaitprivacy.stages.verify.review import Entry, Span, review_page, severity
+from gaitprivacy.stages.verify.review import Entry, review_page, severity
+from gaitprivacy.stages.verify.spans import Span
 from gaitprivacy.study.dismissals import read_dismissals
 
 COLUMNS = ["video", "frames", "exposed_frames", "unjudged_frames", "dismissed_frames"]
+MAX_FINDINGS = 1000  # open ones that are shown; an archive's would fit neither a page nor memory
 
 
 class Checked(NamedTuple):
@@ -28,7 +30,7 @@ class Verification:
     videos: list[Row]  # the rows of the table
     table: Path
     review: Path
-    findings: list[Entry]  # those that are not dismissed, worst first
+    findings: list[Entry]  # those that are not dismissed, worst first, up to MAX_FINDINGS
 
     @property
     def exposed_frames(self) -> int:
@@ -70,35 +72,45 @@ class Evidence:
         self,
         delivered: Path,
         region: Region,
-        videos: list[Checked],
+        videos: Iterable[Checked],
         dismissed: dict[str, str],
         doubts: dict[str, list[Span]],
     ) -> Verification:
-        rows = []
+        rows, findings, closed, count = [], list[Entry](), [], 0
         for name, frames, own in videos:
             counts = map(len, flagged_frames([entry.finding for entry in own], dismissed))
             rows.append(dict(zip(COLUMNS, (name, frames, *counts), strict=True)))
-        entries = [entry for video in videos for entry in video.entries]
-        entries.sort(key=lambda entry: severity(entry.finding), reverse=True)
-        findings = [entry for entry in entries if entry.finding.id not in dismissed]
+            closed += [
+                entry._replace(pictures=()) for entry in own if entry.finding.id in dismissed
+            ]
+            still_open = [entry for entry in own if entry.finding.id not in dismissed]
+            findings, count = findings + still_open, count + len(still_open)
+            if len(findings) > 2 * MAX_FINDINGS:
+                findings = worst_first(findings)[:MAX_FINDINGS]
+        findings = worst_first(findings)[:MAX_FINDINGS]
         text = review_page(
             delivered=delivered,
             region=region,
             rows=rows,
             open=findings,
-            closed=[entry for entry in entries if entry.finding.id in dismissed],
+            more=count - len(findings),
+            closed=worst_first(closed),
             dismissed=dismissed,
             dismissals=self.dismissals,
             doubts=doubts,
         )
-        with _private(self.review) as page, _private(self.table) as table:
+        with private(self.review) as page, private(self.table) as table:
             page.write_text(text, "utf-8", "replace")
             write_table(table, COLUMNS, rows)
         return Verification(rows, self.table, self.review, findings)
 
 
+def worst_first(entries: list[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: severity(entry.finding), reverse=True)
+
+
 @contextmanager
-def _private(target: Path) -> Iterator[Path]:
+def private(target: Path) -> Iterator[Path]:
     with atomic(target) as path:
         path.unlink(missing_ok=True)
         path.touch(0o600)

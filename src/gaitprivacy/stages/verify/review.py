@@ -10,32 +10,15 @@ import jinja2
 import numpy as np
 
 from gaitprivacy.data.formats.exposure import Finding
-from gaitprivacy.data.video.reader import Video, frame_interval
+from gaitprivacy.data.video.reader import Video
 from gaitprivacy.stages.expose.placement import Placement, resized
+from gaitprivacy.stages.verify.spans import Span, clock, spans
 from gaitprivacy.vision.regions import window
 
 MOMENTS = 3  # that are shown of each finding
 PICTURE = 170  # pixels high
 MAX_ILLUSTRATED = 200  # findings of one video
-PAUSE = 1.0  # seconds
 RED = (40, 40, 230)
-
-
-class Span(NamedTuple):
-    """Seconds from the video's first frame."""
-
-    start: float
-    end: float
-
-    def __str__(self) -> str:
-        return f"{_clock(self.start)} to {_clock(self.end)}"
-
-
-def spans(frames: list[int], times: np.ndarray, pause: float = PAUSE) -> list[Span]:
-    """The stretches in which the rising frames lie, at most `pause` seconds apart."""
-    starts = times[frames]
-    runs = np.split(starts, np.flatnonzero(np.diff(starts) > pause) + 1)
-    return [Span(float(run[0]), float(run[-1] + frame_interval(times))) for run in runs]
 
 
 class Entry(NamedTuple):
@@ -68,11 +51,11 @@ def illustrate(
     after = _pictures(release, [own.frames[i] for own, i in shown], boxes)
     boxes = [placement.to_original(box) for box in boxes]
     before = _pictures(original, [own.originals[i] for own, i in shown], boxes)
-    pictures = defaultdict(list)
+    pictures, times = defaultdict(list), release.times + release.info.start
     for (own, i), *pair in zip(shown, before, after, strict=True):
-        pictures[own.id].append((_clock(release.times[own.frames[i]]), pair[0], pair[1]))
+        pictures[own.id].append((clock(times[own.frames[i]]), pair[0], pair[1]))
     return [
-        Entry(name, own, spans(own.frames, release.times, np.inf)[0], tuple(pictures[own.id]))
+        Entry(name, own, spans(own.frames, times, np.inf)[0], tuple(pictures[own.id]))
         for own in findings
     ]
 
@@ -105,8 +88,3 @@ def _pictures(video: Video, frames: list[int], boxes: list[np.ndarray]) -> list[
             data = cv2.imencode(".jpg", patch, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
             pictures[row] = f"data:image/jpeg;base64,{base64.b64encode(data).decode()}"
     return pictures
-
-
-def _clock(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds, 2), 60)
-    return f"{minutes:.0f}:{rest:05.2f}"

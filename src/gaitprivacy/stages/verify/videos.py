@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from tqdm import tqdm
@@ -23,7 +25,7 @@ from gaitprivacy.stages.expose.checker import check
 from gaitprivacy.stages.expose.patches import Region
 from gaitprivacy.stages.expose.registration import Greys, Registration, register
 from gaitprivacy.stages.expose.search import Searcher
-from gaitprivacy.stages.standalone import fetch_models, is_simulated, reserved
+from gaitprivacy.stages.standalone import fetch_models, is_simulated, reserved, source_of
 from gaitprivacy.stages.verify.delivery import Pair, pair_videos
 from gaitprivacy.stages.verify.evidence import Checked, Evidence, Verification
 from gaitprivacy.stages.verify.figures import require_frames, without_figures
@@ -31,7 +33,7 @@ from gaitprivacy.stages.verify.review import Entry, illustrate
 from gaitprivacy.study.document import Document
 from gaitprivacy.study.load import check_weights, parse_study
 from gaitprivacy.study.model import StudySettings
-from gaitprivacy.vision.detectors import sightings
+from gaitprivacy.vision.detectors import MaskFinder, PoseFinder, load_finders, sightings
 
 EVIDENCE = "It is the evidence of a check, which shows people as they were recorded. Move it out."
 UNLIKE = "Its figures are not those of its video, in {:,} frames."
@@ -44,6 +46,7 @@ def verify_videos(
     study: Path | None,
     region: Region,
     mirror: str | None,
+    topic: str = "",
 ) -> Verification:
     if region not in ("body", "face"):
         raise AuditError(f"`covers` is body or face, not {region!r}.")
@@ -55,14 +58,16 @@ def verify_videos(
         evidence.clear()
         dismissed = evidence.dismissed()
         pairs = pair_videos(original, delivered)
-        checker = Checker(_settings(study, pairs), region, mirror)
+        settings = _settings(study, pairs, topic)
+        fetch_models([settings.pose, *settings.searchers], mirror)
+        checker = Checker(settings, region, Hardware(len(os.sched_getaffinity(0)), settings.device))
         bar = tqdm(pairs, "checking", unit="video", disable=None)
-        videos = [checked for pair in bar for checked in checker(pair)]
+        videos = (checked for pair in bar for checked in checker(pair))
         return evidence.write(delivered, region, videos, dismissed, {})
 
 
-def _settings(study: Path | None, pairs: list[Pair]) -> StudySettings:
-    document = Document([study] if study else [])
+def _settings(study: Path | None, pairs: list[Pair], topic: str) -> StudySettings:
+    document = Document([study] if study else [], {"topic": topic} if topic else {})
     document.data.pop("anonymizers", None)  # their programs and weights need not be here
     settings = parse_study(document, StudySettings)
     originals = (path for pair in pairs for path in pair.originals)
@@ -71,16 +76,19 @@ def _settings(study: Path | None, pairs: list[Pair]) -> StudySettings:
 
 
 class Checker:
-    def __init__(self, settings: StudySettings, region: Region, mirror: str | None) -> None:
-        self.settings, self.region = settings, region
-        self.hardware = Hardware(len(os.sched_getaffinity(0)), settings.device)
-        fetch_models([settings.pose, *settings.searchers], mirror)
-        self.search = Searcher(settings.pose, settings.searchers, self.hardware, user_cache())
+    def __init__(self, settings: StudySettings, region: Region, hardware: Hardware) -> None:
+        self.settings, self.region, self.hardware = settings, region, hardware
+        self.search = Searcher(settings.pose, settings.searchers, hardware, user_cache())
+        self.open: Callable[[Source], Video] = Video
+
+    @cached_property
+    def finders(self) -> tuple[PoseFinder, MaskFinder]:
+        return load_finders(self.settings, self.hardware)
 
     def __call__(self, pair: Pair) -> list[Checked]:
         """The video, and its description if it has one."""
         if pair.is_evidence:
-            return [_flagged(pair.name, pair.delivered, EVIDENCE, is_exposed=True)]
+            return [flagged(pair.name, pair.delivered, EVIDENCE, is_exposed=True)]
         shots: list[Description] = []
         problem = "Its video could not be judged."
         if pair.description:
@@ -95,9 +103,9 @@ class Checker:
             nonlocal problem
             _refuse_unjudgeable(pair)
             # A release may or may not have had the lens's distortion removed.
-            path, fps = str(pair.originals[0]), self.settings.folder_fps
+            source = source_of(pair.originals[0], self.settings)
             cameras = dict.fromkeys([None, self.settings.camera])
-            readings = (Greys(Video(Source(path, camera=own, folder_fps=fps))) for own in cameras)
+            readings = (Greys(Video(replace(source, camera=own))) for own in cameras)
             original, registration = max(
                 ((own, register(own, release)) for own in readings),
                 key=lambda own: own[1].correlation,
@@ -109,46 +117,49 @@ class Checker:
             casts = self._cast(original.video, None, True), cast
             return self._entries(pair.name, original, release, registration, casts)
 
-        video = self._checked(pair.name, pair.delivered, compare, bool(shots))
+        fps = self.settings.folder_fps
+        delivered = Source(str(pair.delivered), folder_fps=fps, is_recut=bool(shots))
+        video = self._checked(pair.name, delivered, compare)
         if not pair.description:
             return [video]
         name = layout.description(pair.name)
         return [
             video,
-            _flagged(name, pair.description, problem) if problem else Checked(name, 1, []),
+            flagged(name, pair.description, problem) if problem else Checked(name, 1, []),
         ]
 
     def own_output(
         self,
+        name: str,
         video: Video,
-        path: Path,
+        output: Source,
         seen: Spool | None,
         is_in_place: bool,
-        is_redrawn: bool = False,
+        has_more: bool = False,
     ) -> Checked:
-        """Of an anonymizer that was given the `video`, in which the detectors may have `seen`."""
+        """Of an anonymizer that was given the `video`, in which the detectors may have `seen`.
+        `has_more` is as in a `Cast`."""
 
         def compare(release: Greys) -> list[Entry]:
             original = Greys(video)
             registration = None if is_in_place else register(original, release)
-            casts = self._cast(video, seen, True), self._cast(release.video, None, False)
-            return self._entries(path.name, original, release, registration, casts)
+            before = replace(self._cast(video, seen, True), has_more=has_more)
+            casts = before, self._cast(release.video, None, False)
+            return self._entries(name, original, release, registration, casts)
 
-        return self._checked(path.name, path, compare, is_redrawn)
+        return self._checked(name, output, compare)
 
     def _checked(
-        self, name: str, path: Path, compare: Callable[[Greys], list[Entry]], is_recut: bool = False
+        self, name: str, source: Source, compare: Callable[[Greys], list[Entry]]
     ) -> Checked:
         """A file that is no video counts as one frame."""
         frames = 1
         try:
-            release = Video(
-                Source(str(path), folder_fps=self.settings.folder_fps, is_recut=is_recut)
-            )
+            release = self.open(source)
             frames = len(release)
             return Checked(name, frames, compare(Greys(release)))
         except AuditError as error:
-            return _flagged(name, path, str(error), frames)
+            return flagged(name, Path(source.path), str(error), frames)
 
     def _entries(
         self,
@@ -163,11 +174,13 @@ class Checker:
         return illustrate(name, findings, original.video, release.video, placement)
 
     def _cast(self, video: Video, seen: Spool | None, is_original: bool) -> Cast:
-        seen = seen or Spool(own for _, own in sightings(video, self.settings, self.hardware))
+        seen = seen or Spool(
+            own for _, own in sightings(video, self.settings, self.hardware, self.finders)
+        )
         return Cast(seen, self.search(video, seen, is_original))
 
 
-def _flagged(
+def flagged(
     name: str, path: Path, reason: str, frames: int = 1, is_exposed: bool = False
 ) -> Checked:
     """All of a file or a folder."""
