@@ -5,7 +5,7 @@ stays covered for as long as they stand. So each piece goes on from the one befo
 neighbours' detections, as a chunk of one video does.
 """
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -29,16 +29,16 @@ class Covered(NamedTuple):
 
 
 def detect(tools: Tools, item: Item, piece: int) -> None:
-    """Stores, for each frame, whom the plain detectors see, and whom the harder search adds."""
-    video, plain = tools.video(item, item.pieces[piece]), list[Person]()
+    """Stores, for each frame, whom the plain detectors see, and those with the harder search's."""
+    video, plain = tools.video(item, item.pieces[piece]), deque[list[Person]]()
 
     def noted() -> Sightings:
-        nonlocal plain
-        for image, plain in sightings(video, tools.order.settings, tools.hardware, tools.finders):
-            yield image, plain
+        for image, people in sightings(video, tools.order.settings, tools.hardware, tools.finders):
+            plain.append(people)
+            yield image, people
 
     found = scanned(tools.looker, noted(), video.times) if tools.looker else noted()
-    save_each(item.file("detect", piece), ((plain, own[len(plain) :]) for _, own in found))
+    save_each(item.file("detect", piece), ((plain.popleft(), everyone) for _, everyone in found))
 
 
 def detected(item: Item, piece: int) -> Iterator[tuple[list[Person], list[Person]]]:
@@ -57,7 +57,7 @@ def footage_of(tools: Tools, item: Item, piece: int) -> Footage:
         for number in range(max(piece - 1, 0), min(piece + 2, len(item.pieces))):
             first = item.pieces[number].start
             rows = islice(detected(item, number), max(wide.start - first, 0), wide.stop - first)
-            yield from (plain + more for plain, more in rows)
+            yield from (everyone for _, everyone in rows)
 
     def chunked() -> Iterator[Chunk]:
         for chunk in chunks(
