@@ -16,7 +16,7 @@ from gaitprivacy.data.video.reader import Video
 from gaitprivacy.data.video.writer import write_video
 from gaitprivacy.stages import one_video
 from gaitprivacy.stages.verify import videos
-from gaitprivacy.stages.verify.review import spans
+from gaitprivacy.stages.verify.spans import spans
 from gaitprivacy.study.dismissals import read_dismissals
 from gaitprivacy.vision.detectors import sightings
 from helpers.browser import inspect

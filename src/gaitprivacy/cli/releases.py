@@ -10,6 +10,7 @@ from typer import Argument, Option
 from gaitprivacy import api
 from gaitprivacy.cli.options import Mirror
 from gaitprivacy.core.errors import AuditError
+from gaitprivacy.core.files import legible
 from gaitprivacy.core.hardware import Device, Hardware
 
 if TYPE_CHECKING:
@@ -107,8 +108,7 @@ def _tell_of_folder(done: "Archived", is_dry: bool) -> None:
     lines += [*_first(shared, MAX_FINDINGS), *done.notes]
     lines += [f"Failed: {name}: {why}" for name, why in done.failed.items()]
     lines += [str(done.estimate)] if is_dry else [f"The manifest is {done.manifest}."]
-    for line in lines:
-        _say(line)
+    print(legible("\n".join(lines)))
 
 
 @app.command(hidden=True)
@@ -139,17 +139,12 @@ def verify(
 
 def _conclude(found: "Verification") -> None:
     for line in _first(found.findings, MAX_FINDINGS):
-        _say(line)
+        print(legible(line))
     frames = sum(row["frames"] for row in found.videos)
     print(f"Frames: {frames}. Exposed: {found.exposed_frames}. Unjudged: {found.unjudged_frames}.")
     print(f"Look at {found.review}, and keep it private.")
     if not found.passed:
         raise typer.Exit(3)
-
-
-def _say(line: str) -> None:
-    """A file's name need not be valid Unicode."""
-    print(line.encode(errors="backslashreplace").decode())
 
 
 def _first(items: Sequence[object], most: int) -> list[str]:

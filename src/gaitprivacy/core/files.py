@@ -24,6 +24,11 @@ def atomic(path: str | Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
+def legible(text: str) -> str:
+    """So that it can be printed and saved. A file's name need not be valid Unicode."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def sha256(path: str | Path) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -95,7 +95,7 @@ def _anonymize(
             yield image, people
 
     found = partial(with_harder_search, noted(), video, settings, hardware)
-    setup, looker = Setup(hardware, fitted, camera=settings.camera), None
+    setup, looker = Setup(hardware, fitted, camera=video.camera), None
     if settings.is_scanned:
         looker = Looker(settings.pose, settings.segmentation, hardware, user_cache())
     footage = Footage.of(video, method, found, setup, looker=looker)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from gaitprivacy.vision.background import difference, lit_as
+from gaitprivacy.vision.background import difference, filled, lit_as
 from gaitprivacy.vision.regions import shrunk
 
 SIDE = 240  # pixels on the longer side; a camera that has turned by two of them is another
@@ -27,16 +27,20 @@ class View:
 
     size: tuple[int, int]  # the recording's width and height
     small: np.ndarray  # BGR
+    seen: np.ndarray  # [h, w] bool; false around where someone stood throughout
 
     @classmethod
-    def of(cls, scene: np.ndarray) -> "View":
-        return cls((scene.shape[1], scene.shape[0]), shrunk(scene, SIDE))
+    def of(cls, scene: np.ndarray, holes: np.ndarray | None = None) -> "View":
+        """`holes` are [H, W] uint8."""
+        holes = np.zeros(scene.shape[:2], np.uint8) if holes is None else holes
+        near = cv2.dilate(shrunk((holes > 0) * np.uint8(255), SIDE), np.ones((9, 9), np.uint8))
+        return cls((scene.shape[1], scene.shape[0]), shrunk(filled(scene, holes > 0), SIDE), near == 0)
 
     def agreement(self, other: "View") -> tuple[bool, bool]:
         """Whether nothing speaks against one camera, and whether the pictures also prove it."""
         if self.size != other.size:
             return False, False
-        ours, theirs = _detail(self.small), _detail(other.small)
+        ours, theirs = (_detail(own.small) * (self.seen & other.seen) for own in (self, other))
         shared, *powers = (
             cv2.resize(own, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
             for own in (ours * theirs, ours**2, theirs**2)
@@ -51,7 +55,7 @@ class View:
         if not self.agreement(other)[0]:
             return False
         changed = difference(lit_as(self.small, other.small), other.small) >= CHANGE
-        return bool(changed.mean() <= MOST_CHANGED)
+        return bool((changed & self.seen & other.seen).mean() <= MOST_CHANGED)
 
 
 @dataclass

@@ -6,11 +6,14 @@ from pathlib import Path
 
 from gaitprivacy.core import layout
 from gaitprivacy.core.errors import AuditError
+from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.source import IMAGE_SUFFIXES, is_bag
 from gaitprivacy.data.video.writer import CONTAINERS
+from gaitprivacy.stages.archive.estimate import estimate
 from gaitprivacy.stages.archive.outcome import MANIFEST, Archived, conclude
 from gaitprivacy.stages.archive.planning import Planner, order_of
 from gaitprivacy.stages.archive.running import run_items
+from gaitprivacy.stages.archive.tools import Tools
 from gaitprivacy.stages.archive.worker import FAILED
 from gaitprivacy.stages.one_video import choose, makers
 from gaitprivacy.stages.standalone import fetch_models, reserved
@@ -51,7 +54,8 @@ def anonymize_folder(
         plan = Planner(order, job_frames, force, is_dry=True).plan(listing, named)
         due = dict.fromkeys(item.name for item in plan.items)
         skipped = [own for own in plan.keys if own not in due and own not in plan.failed]
-        return Archived(list(due), skipped, plan.failed, listing.others)
+        expected = estimate(Tools(order, Hardware(1, settings.device)), plan.items)
+        return Archived(list(due), skipped, plan.failed, listing.others, estimate=expected)
 
     with reserved(out):
         evidence = Evidence(order.evidence)

@@ -15,6 +15,7 @@ from typing import Any
 from gaitprivacy.anonymizers.retarget.survey import MAX_MISFIT
 from gaitprivacy.data.formats.exposure import flagged_frames
 from gaitprivacy.stages.archive.checking import FINDINGS, read_findings
+from gaitprivacy.stages.archive.estimate import Estimate
 from gaitprivacy.stages.archive.places import read_cameras
 from gaitprivacy.stages.archive.planning import Plan
 from gaitprivacy.stages.archive.store import Order, Record, key_of, read_records, record_file
@@ -40,7 +41,7 @@ class Archived:
     cameras: dict[str, list[str]] = field(default_factory=dict)  # those who share a floor
     manifest: Path | None = None  # None after a dry run
     verification: Verification | None = None  # None if the check was skipped
-    estimate: Any = None
+    estimate: Estimate | None = None  # after a dry run
 
 
 def conclude(order: Order, plan: Plan) -> Archived:

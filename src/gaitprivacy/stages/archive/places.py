@@ -95,14 +95,12 @@ def sample(tools: Tools, item: Item, _: int) -> None:
             takes.append(None)
             continue
         picture, holes = shot.backdrop.median()
-        view, sightings = View.of(filled(picture, holes > 0)), Sightings.stacked(shot.parts)
+        view, sightings = View.of(picture, holes), Sightings.stacked(shot.parts)
         if given and not View.of(given_scene(given, video)).agreement(view)[0]:
             raise AuditError(f"`scene`: {given} shows another view than this recording.")
         tracks = plain_tracks(sightings, linked(sightings))
         samples, crowd = _thinned(samples_of(tracks)), most_at_once(tracks)
-        takes.append(
-            Take(view, samples, crowd, len(shot.frames), tools.footage(video).setup.camera)
-        )
+        takes.append(Take(view, samples, crowd, len(shot.frames), video.camera))
         save(item.file("picture", number), (picture, holes))
     save(item.file("sample"), takes)
 

@@ -145,7 +145,9 @@ class Planner:
         if made and (not order.checking or self._is_checked(made)):
             return None
         work = order.work / key_of(item.name, item.key, self.job_frames, bool(made))
-        if (work / "item").exists() and not self.force:
+        if self.force and self.is_dry:
+            work = work.with_suffix(".anew")  # as empty as it would be
+        if (work / "item").exists():
             known: Item = load(work / "item")
             item = replace(known, work=work)
         else:

@@ -54,7 +54,7 @@ def _run_jobs(order: Order, jobs: list[Job], options: list[str]) -> bool:
     _hand_over(order, jobs, run)
     require_room(run)
     own = ["--keep-going", "--nolock", "--directory", str(run)]
-    total = sum(cost(order, step) for job in jobs for step in job.steps)
+    total = sum(cost(step) for job in jobs for step in job.steps)
     with (
         (logs / "snakemake.log").open("a") as log,
         subprocess.Popen(

@@ -53,7 +53,7 @@ class Tools:
 
     def footage(self, video: Video) -> Footage:
         """Without its chunks."""
-        setup = Setup(self.hardware, self.order.fitted, camera=self.order.settings.camera)
+        setup = Setup(self.hardware, self.order.fitted, camera=video.camera)
         search = partial(searched, self.looker) if self.looker else None
         return Footage(video, (), setup, search=search)
 

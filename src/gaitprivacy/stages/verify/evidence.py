@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from gaitprivacy.core.files import atomic
+from gaitprivacy.core.files import atomic, legible
 from gaitprivacy.core.tables import Row, write_table
 from gaitprivacy.core.workspace import require_writable
 from gaitprivacy.data.formats.exposure import flagged_frames
@@ -79,7 +79,7 @@ class Evidence:
         rows, findings, closed, count = [], list[Entry](), [], 0
         for name, frames, own in videos:
             counts = map(len, flagged_frames([entry.finding for entry in own], dismissed))
-            rows.append(dict(zip(COLUMNS, (name, frames, *counts), strict=True)))
+            rows.append(dict(zip(COLUMNS, (legible(name), frames, *counts), strict=True)))
             closed += [
                 entry._replace(pictures=()) for entry in own if entry.finding.id in dismissed
             ]

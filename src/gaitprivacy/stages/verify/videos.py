@@ -12,7 +12,7 @@ from gaitprivacy.anonymizers.retarget.description import Description
 from gaitprivacy.anonymizers.retarget.reading import read_description
 from gaitprivacy.core import layout
 from gaitprivacy.core.errors import AuditError
-from gaitprivacy.core.files import sha256
+from gaitprivacy.core.files import legible, sha256
 from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.keys import digest
 from gaitprivacy.core.source import Source
@@ -103,9 +103,9 @@ class Checker:
             nonlocal problem
             _refuse_unjudgeable(pair)
             # A release may or may not have had the lens's distortion removed.
-            source = source_of(pair.originals[0], self.settings)
-            cameras = dict.fromkeys([None, self.settings.camera])
-            readings = (Greys(Video(replace(source, camera=own))) for own in cameras)
+            video = Video(source_of(pair.originals[0], self.settings))
+            raw = [Video(replace(video.source, undistort=False))] if video.camera else []
+            readings = map(Greys, [*raw, video])
             original, registration = max(
                 ((own, register(own, release)) for own in readings),
                 key=lambda own: own[1].correlation,
@@ -185,7 +185,7 @@ def flagged(
 ) -> Checked:
     """All of a file or a folder."""
     files = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
-    key = "f" + digest(name, *map(sha256, files))[:11]
+    key = "f" + digest(legible(name), *map(sha256, files))[:11]
     finding = Finding(key, is_exposed, reason, list(range(frames)), [], [])
     return Checked(name, frames, [Entry(name, finding)])
 
