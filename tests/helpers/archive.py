@@ -18,7 +18,7 @@ STUDY = {
 
 
 class RedPeople(PoseEstimator):
-    """It sees nobody while the picture's corner is white."""
+    """It misses whoever is a little bluer, which is too little for anything else to notice."""
 
     code = "helpers.archive:load"
 
@@ -29,8 +29,9 @@ def red(image):
 
 def load(settings, hardware):
     def find(image):
-        stats = cv2.connectedComponentsWithStats(red(image))[2][1:]
-        boxes = stats[(stats[:, 4] > 100) & (image[:4, :4].min() < 230), :4].astype(float)
+        stats = cv2.connectedComponentsWithStats(pixels := red(image))[2][1:]
+        blue, green, *_ = cv2.mean(image, pixels)
+        boxes = stats[(stats[:, 4] > 100) & (blue - green < 4), :4].astype(float)
         actors = [Actor(x + w / 2, y + h / 2, HEIGHT) for x, y, w, h in boxes]
         boxes[:, 2:] += boxes[:, :2]
         return boxes, np.ones(len(boxes)), np.reshape([own.joints() for own in actors], (-1, 17, 3))
@@ -44,15 +45,14 @@ def walk(frames, start=20, end=140):
 
 def record(path, places, camera=0, blind=(), times=None):
     """A person at each of the `places`, where it is not None. `camera` chooses the scene."""
-    scene = yard(*SIZE, seed=camera)
+    tiles = np.random.default_rng(camera).integers(0, 24, (12, 20, 1), np.uint8)
+    scene = yard(*SIZE, seed=camera) + tiles.repeat(8, 0).repeat(8, 1)
 
     def images():
         for frame, place in enumerate(places):
             image = scene.copy()
             if place is not None:
-                (actor := Actor(place, 55, HEIGHT)).draw(image, actor.colour)
-            if frame in blind:
-                image[:6, :6] = 255
+                Actor(place, 55, HEIGHT).draw(image, (50 if frame in blind else 36, 40, 200))
             yield image
 
     Path(path).parent.mkdir(parents=True, exist_ok=True)

@@ -48,7 +48,7 @@ class View:
         shows = np.maximum(*powers) > FAINT**2
         agreeing = np.count_nonzero(shows & (shared > ALIKE * np.sqrt(powers[0] * powers[1])))
         may_be = bool(agreeing >= AGREEING * shows.sum())
-        return may_be, may_be and agreeing >= TELLING * CELLS**2
+        return may_be, may_be and bool(agreeing >= TELLING * CELLS**2)
 
     def may_replace(self, other: "View") -> bool:
         """Whether one camera's picture can stand for the other: the day's not for the night's."""

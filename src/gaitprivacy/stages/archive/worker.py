@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import resource
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -39,6 +40,8 @@ def run_job(run: Path, number: int, hardware: Hardware) -> None:
     order, job = load(run / "order"), load(run / "jobs" / str(number))
     with own_gpu() if hardware.device == "cuda" else nullcontext():
         work(order, job, hardware, run / "progress" / str(number))
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+    log.info("done in %.1f processor seconds, peak memory %d MB", time.process_time(), megabytes)
 
 
 def work(order: Order, job: Job, hardware: Hardware, progress: Path) -> None:
