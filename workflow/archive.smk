@@ -36,7 +36,7 @@ def needs(wildcards):
 def threads_for(wildcards):
     """Up to 8 for a network. On a CPU, several jobs of one thread get more done than one of many."""
     job = planned(wildcards)
-    share = core_count() // (1 if USES_GPU else PEERS[job["rule"]])
+    share = core_count() // (1 if USES_GPU or not IS_MAIN else PEERS[job["rule"]])
     return max(min(share, 8), 1) if job["network"] else 1
 
 

@@ -1,12 +1,14 @@
 """Small recordings of red stick people, and a pose model for them that takes no time."""
 
+import os
+import time
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from gaitprivacy.data.video.writer import write_video
-from gaitprivacy.study.settings.detectors import PoseEstimator
+from gaitprivacy.plugins import PoseEstimator, VideoAnonymizer
 from helpers.yard import FPS, Actor, yard
 
 SIZE, HEIGHT = (160, 96), 50
@@ -21,6 +23,22 @@ class RedPeople(PoseEstimator):
     """It misses whoever is a little bluer, which is too little for anything else to notice."""
 
     code = "helpers.archive:load"
+
+
+class Fragile(VideoAnonymizer):
+    """On a video of six frames, it hangs if there is a file `hang`, and else its process dies."""
+
+    code = "helpers.archive:fragile"
+    covers = "none"
+
+
+def fragile(settings, footage):
+    if len(footage.video) == 6:
+        if Path("hang").exists():
+            Path("hanging").touch()
+            time.sleep(600)
+        os._exit(9)
+    return iter(footage.video)
 
 
 def red(image):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import stat
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +21,7 @@ from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.source import Source
 from gaitprivacy.data.video.reader import Video
 from gaitprivacy.stages.archive import planning, running, worker
+from gaitprivacy.vision import chunks
 from helpers.archive import STUDY, record, red, walk
 from helpers.builders import save_study
 
@@ -99,7 +101,7 @@ def test_only_what_has_changed_is_made_again(monkeypatch, steps):
     Path("in").rename("moved")
     assert anonymize(source="moved").verification.passed
     assert {stage for stage, *_ in steps} == {"check", "publish"}
-    Path("moved").rename("in")
+    shutil.copytree("moved", "in", copy_function=shutil.copy)
     steps.clear()
     assert (anonymize().skipped, steps) == (["a.mp4", "b.mp4", "c.mp4"], [])
 
@@ -184,6 +186,19 @@ def test_a_finding_in_a_later_piece_has_its_true_time_and_a_quiet_piece_has_none
     [entry] = failing(api.ExposureError, "none", job_frames=150).verification.findings[:1]
     assert entry.finding.frames == list(range(150, 160))
     assert entry.span.start == pytest.approx(10)
+
+
+def test_a_figure_does_not_jump_at_a_seam(monkeypatch):
+    """Each chunk displaces it anew, and fades from the one before."""
+    monkeypatch.setattr(chunks, "FRAMES", 80)
+    record("in/a.mp4", [*[None] * 70, *walk(25, 60, 100), *[None] * 65])
+    save_study(
+        STUDY | {"anonymizers": {"far": {"method": "jitter", "kind": "offset", "amount": 0.2}}}
+    )
+    anonymize("far", job_frames=150, check=False)
+    anonymize("far", "in/a.mp4", "whole.mp4", check=False)
+    split, whole = (frames(own)[80:84].astype(int) for own in ("out/a.mp4", "whole.mp4"))
+    assert (abs(split - whole) > 40).sum() < 50
 
 
 def test_a_route_goes_on_through_a_seam():

@@ -32,10 +32,11 @@ def snakemake_command(arguments: list[str], snakefile: Path = SNAKEFILE) -> list
     return [sys.executable, "-m", "snakemake", *study, "--snakefile", str(snakefile), *options]
 
 
-def end_with_parent(number: signal.Signals) -> None:
-    """Has this process sent that signal when its parent ends, even if that is killed."""
+def end_with_parent() -> None:
+    """For a child before it starts: it is interrupted when its parent ends, even by a kill."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell has background jobs ignore it
     set_death_signal = 1  # from Linux's prctl.h
-    ctypes.CDLL(None).prctl(set_death_signal, int(number))
+    ctypes.CDLL(None).prctl(set_death_signal, int(signal.SIGINT))
 
 
 def require_room(folder: Path) -> None:

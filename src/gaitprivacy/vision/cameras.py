@@ -5,6 +5,7 @@ plain wall, recordings are kept apart, which costs only what they would have sha
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -34,13 +35,20 @@ class View:
         """`holes` are [H, W] uint8."""
         holes = np.zeros(scene.shape[:2], np.uint8) if holes is None else holes
         near = cv2.dilate(shrunk((holes > 0) * np.uint8(255), SIDE), np.ones((9, 9), np.uint8))
-        return cls((scene.shape[1], scene.shape[0]), shrunk(filled(scene, holes > 0), SIDE), near == 0)
+        return cls(
+            (scene.shape[1], scene.shape[0]), shrunk(filled(scene, holes > 0), SIDE), near == 0
+        )
+
+    @cached_property
+    def detail(self) -> np.ndarray:
+        grey = cv2.cvtColor(self.small, cv2.COLOR_BGR2GRAY).astype(np.float32)
+        return cv2.GaussianBlur(grey, (0, 0), 0.8) - cv2.GaussianBlur(grey, (0, 0), 2.5)
 
     def agreement(self, other: "View") -> tuple[bool, bool]:
         """Whether nothing speaks against one camera, and whether the pictures also prove it."""
         if self.size != other.size:
             return False, False
-        ours, theirs = (_detail(own.small) * (self.seen & other.seen) for own in (self, other))
+        ours, theirs = (own.detail * (self.seen & other.seen) for own in (self, other))
         shared, *powers = (
             cv2.resize(own, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
             for own in (ours * theirs, ours**2, theirs**2)
@@ -76,8 +84,3 @@ class Cameras:
             name += "+"
         self.known[name] = view
         return name
-
-
-def _detail(picture: np.ndarray) -> np.ndarray:
-    grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY).astype(np.float32)
-    return cv2.GaussianBlur(grey, (0, 0), 0.8) - cv2.GaussianBlur(grey, (0, 0), 2.5)

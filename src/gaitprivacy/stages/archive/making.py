@@ -13,13 +13,13 @@ from gaitprivacy.anonymizers.footage import NOBODY
 from gaitprivacy.anonymizers.retarget.description import write_description
 from gaitprivacy.anonymizers.retarget.gathering import shots
 from gaitprivacy.anonymizers.retarget.on_video import Release, release_of
-from gaitprivacy.core.files import atomic, sha256
+from gaitprivacy.core.files import atomic
 from gaitprivacy.data.video.joining import join_videos
 from gaitprivacy.data.video.timeline import read_timeline
 from gaitprivacy.data.video.writer import write_video
 from gaitprivacy.stages.archive.pieces import Covered, detected, footage_of, save_covered
 from gaitprivacy.stages.archive.places import keep_scene, placed_shots, retarget_of
-from gaitprivacy.stages.archive.store import Item, Record, Sealed, files_of, load, save, save_each
+from gaitprivacy.stages.archive.store import Item, Record, Sealed, checksums, load, save, save_each
 from gaitprivacy.stages.archive.tools import Tools
 from gaitprivacy.stages.verify.spans import spans
 
@@ -82,7 +82,8 @@ def join(tools: Tools, item: Item, _: int) -> None:
             doubts[why] += frames
     if len(doubts[NOBODY]) < item.frames:
         del doubts[NOBODY]
-    seen = (plain for own in numbers for plain, _ in detected(item, own))
+    looked = (own for own in numbers if item.file("detect", own).exists())
+    seen = (plain for own in looked for plain, _ in detected(item, own))
     record = Record(
         name=item.name,
         output=item.output,
@@ -90,13 +91,13 @@ def join(tools: Tools, item: Item, _: int) -> None:
         state=item.state,
         key=item.key,
         made_with=order.made_with,
-        source={own.name: sha256(own) for own in files_of(order.folder / item.name)},
+        source=checksums(order.folder / item.name),
         files={
             name: Sealed.of(item.work / own)
             for name, own in zip(order.outputs(item.output), STAGED, strict=False)
         },
         frames=len(timeline.times),
-        has_people=order.method.needs_people and any(seen),
+        has_people=any(seen),
         counts=dict(counts),
         doubts={why: list(spans(own, times)) for why, own in doubts.items()},
     )

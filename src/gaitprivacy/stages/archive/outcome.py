@@ -26,7 +26,7 @@ from gaitprivacy.stages.verify.videos import flagged
 
 MANIFEST, FORMAT_VERSION = "manifest.json", 1
 STRAY = "This run does not vouch for it: it is outdated, changed, or was never made here."
-UNCHECKED = "It was made without the check, and its recording is gone."
+UNCHECKED = "It was made without the check, and could not be checked since."
 
 
 @dataclass
@@ -51,7 +51,7 @@ def conclude(order: Order, plan: Plan) -> Archived:
     def is_current(record: Record) -> bool:
         """A recording may be deleted once it is anonymized, and its video stays."""
         if record.name in present:
-            return record.key == plan.keys.get(record.name)
+            return (record.key, record.state) == plan.keys.get(record.name)
         return record.made_with["settings"] == order.made_with["settings"]
 
     intact = {name: own for name, own in sorted(records.items()) if own.is_intact(order.out)}
@@ -64,6 +64,8 @@ def conclude(order: Order, plan: Plan) -> Archived:
 
     due = {item.name for item in plan.items if not item.is_made}
     done = [own.name for own in current if own.name in present and own.name not in plan.failed]
+    for name in present - {*done, *plan.failed}:
+        plan.failed[name] = "Its video is missing, or was changed during the run. Run it again."
     result = Archived(
         made=[name for name in done if name in due],
         skipped=[name for name in done if name not in due],

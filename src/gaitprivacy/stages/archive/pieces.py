@@ -37,7 +37,8 @@ def detect(tools: Tools, item: Item, piece: int) -> None:
             plain.append(people)
             yield image, people
 
-    found = scanned(tools.looker, noted(), video.times) if tools.looker else noted()
+    looker = tools.looker if tools.order.method.needs_people else None
+    found = scanned(looker, noted(), video.times) if looker else noted()
     save_each(item.file("detect", piece), ((plain.popleft(), everyone) for _, everyone in found))
 
 

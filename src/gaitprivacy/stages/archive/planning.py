@@ -25,6 +25,7 @@ from gaitprivacy.stages.archive.store import (
     Item,
     Order,
     Record,
+    checksums,
     key_of,
     load,
     read_records,
@@ -48,7 +49,8 @@ MAKING, CHECKING = "archive.making", "archive.checking"
 class Plan:
     listing: Listing
     items: list[Item] = field(default_factory=list)
-    keys: dict[str, str] = field(default_factory=dict)  # that each recording's record must have
+    # The key and the state that each recording's record must have.
+    keys: dict[str, tuple[str, str]] = field(default_factory=dict)
     failed: dict[str, str] = field(default_factory=dict)  # why, by recording
 
 
@@ -102,12 +104,14 @@ class Planner:
                 if name not in outputs:
                     raise AuditError("Another recording's video has the same name. Rename one.")
                 state = state_of(order.folder / name)
+                self._recognize(name, state)
                 for file in order.outputs(outputs[name]):
                     owner = owners.get(file)
                     is_ours = owner is not None and owner.name in present and self._is_from(owner)
                     self._require_free(order.out / file, is_ours, sources)
                 camera = cameras.get(name, "") if order.method.is_redrawn else ""
-                plan.keys[name] = key = key_of(order.key, state, outputs[name], camera)
+                key = key_of(order.key, outputs[name], camera)
+                plan.keys[name] = key, state
                 blank = Item(name, outputs[name], camera, state, key, (0, 0), [], Path())
                 if item := self._item(blank):
                     plan.items.append(item)
@@ -117,6 +121,16 @@ class Planner:
             for folder in set(order.work.glob("*")) - {item.work for item in plan.items}:
                 shutil.rmtree(folder, ignore_errors=True)
         return plan
+
+    def _recognize(self, name: str, state: str) -> None:
+        """A recording that was only moved, copied or touched is still the one of its record."""
+        record, folder = self.records.get(name), self.order.folder
+        if not record or (record.folder, record.state) == (str(folder), state):
+            return
+        if record.state == state or record.source == checksums(folder / name):
+            record.folder, record.state = str(folder), state
+            if not self.is_dry:
+                write_record(self.order, record)
 
     def _is_from(self, record: Record) -> bool:
         """Another folder may hold other recordings of the same names, or be this one, moved."""
@@ -140,11 +154,15 @@ class Planner:
         if record and self.force and not self.is_dry:
             record.key = ""  # so that a run which resumes this one makes it anew too
             write_record(order, record)
-        made = record if record and not self.force and record.key == item.key else None
+        made = (
+            record
+            if record and not self.force and (record.key, record.state) == (item.key, item.state)
+            else None
+        )
         made = made if made and made.is_intact(order.out) else None
         if made and (not order.checking or self._is_checked(made)):
             return None
-        work = order.work / key_of(item.name, item.key, self.job_frames, bool(made))
+        work = order.work / key_of(item.name, item.key, item.state, self.job_frames, bool(made))
         if self.force and self.is_dry:
             work = work.with_suffix(".anew")  # as empty as it would be
         if (work / "item").exists():

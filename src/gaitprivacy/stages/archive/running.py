@@ -9,7 +9,6 @@ import sys
 import time
 from collections import deque
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -62,7 +61,7 @@ def _run_jobs(order: Order, jobs: list[Job], options: list[str]) -> bool:
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            preexec_fn=partial(end_with_parent, signal.SIGINT),
+            preexec_fn=end_with_parent,
         ) as child,
     ):
         try:

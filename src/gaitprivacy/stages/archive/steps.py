@@ -51,7 +51,11 @@ def needs(order: Order, step: Step) -> list[tuple[str, int]]:
         case "draw":
             return [("describe", 0)]
         case "join":
-            return every("draw" if method.is_redrawn else "cover")
+            # The check of a quiet piece asks whether anyone was seen in the others.
+            is_asked = order.checking and count > 1
+            return every("draw" if method.is_redrawn else "cover") + every("detect") * bool(
+                is_asked
+            )
         case "check":
             return made
         case "publish":

@@ -65,7 +65,7 @@ class Item:
     output: str  # from the release
     camera: str  # as the user names it, or ""
     state: str  # as `state_of` gives it
-    key: str  # of all that decides its video
+    key: str  # of all that decides its video, but for the recording's `state`
     size: tuple[int, int]
     pieces: list[range]  # its frames, as jobs get them
     work: Path
@@ -107,7 +107,7 @@ class Record:
     output: str
     folder: str
     state: str
-    key: str
+    key: str  # empty once it is to be made anew
     made_with: dict[str, Any]
     source: dict[str, str]  # the checksum of each file of the recording
     files: dict[str, Sealed]
@@ -152,6 +152,10 @@ def _record(path: Path) -> Record | None:
 
 def files_of(recording: Path) -> list[Path]:
     return list(map(Path, clip_files(str(recording)))) if recording.is_dir() else [recording]
+
+
+def checksums(recording: Path) -> dict[str, str]:
+    return {file.name: sha256(file) for file in files_of(recording)}
 
 
 def state_of(recording: Path) -> str:
