@@ -21,7 +21,6 @@ from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.source import Source
 from gaitprivacy.data.video.reader import Video
 from gaitprivacy.stages.archive import planning, running, worker
-from gaitprivacy.vision import chunks
 from helpers.archive import STUDY, record, red, walk
 from helpers.builders import save_study
 
@@ -188,17 +187,17 @@ def test_a_finding_in_a_later_piece_has_its_true_time_and_a_quiet_piece_has_none
     assert entry.span.start == pytest.approx(10)
 
 
-def test_a_figure_does_not_jump_at_a_seam(monkeypatch):
+def test_a_figure_does_not_jump_at_a_seam():
     """Each chunk displaces it anew, and fades from the one before."""
-    monkeypatch.setattr(chunks, "FRAMES", 80)
-    record("in/a.mp4", [*[None] * 70, *walk(25, 60, 100), *[None] * 65])
+    record("in/a.mp4", [*[None] * 70, *walk(25, 70, 82), *[None] * 65])
     save_study(
         STUDY | {"anonymizers": {"far": {"method": "jitter", "kind": "offset", "amount": 0.2}}}
     )
     anonymize("far", job_frames=150, check=False)
-    anonymize("far", "in/a.mp4", "whole.mp4", check=False)
-    split, whole = (frames(own)[80:84].astype(int) for own in ("out/a.mp4", "whole.mp4"))
-    assert (abs(split - whole) > 40).sum() < 50
+    before, seam = (abs(np.diff(frames("out/a.mp4")[78:81].astype(int), axis=0)) > 40).sum(
+        (1, 2, 3)
+    )
+    assert 0 < seam < 2 * before
 
 
 def test_a_route_goes_on_through_a_seam():

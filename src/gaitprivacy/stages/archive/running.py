@@ -26,6 +26,7 @@ from gaitprivacy.stages.archive.worker import FAILED, STARTED
 
 SNAKEFILE = installation.ROOT / "workflow/archive.smk"
 BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left"
+FIRST_FRAMES = 200
 DIED = "Its job died, perhaps for want of memory or time. See {}."
 
 
@@ -113,6 +114,8 @@ def _watch(child: subprocess.Popen[bytes], progress: Path, total: float) -> None
                 with suppress(ValueError):  # it is being written
                     done[file] = float(file.read_text())
             amount, now = min(sum(done.values()), total), time.monotonic()
+            # The first frames are mostly the start of a job, and would promise weeks.
+            amount = amount if amount > min(FIRST_FRAMES, total / 20) else 0
             bar.update(amount - bar.n)
             if bar.disable and now - told > LOG_EVERY_SECONDS:
                 line = BAR.replace("|{bar}|", ",")
