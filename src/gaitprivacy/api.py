@@ -133,7 +133,7 @@ def anonymize(
         error = IncompleteError("\n".join(f"{name}: {why}" for name, why in done.failed.items()))
     else:
         return done
-    error.result = done  # type: ignore[assignment]
+    error.result = done
     raise error
 
 

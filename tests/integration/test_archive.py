@@ -81,7 +81,7 @@ def test_the_tree_is_kept_a_bad_file_is_listed_and_verify_accepts_the_release():
     assert "cannot be decoded" in manifest()["failed"]["bad.avi"]
     assert not manifest()["complete"]
     [row] = [own for own in manifest()["videos"] if own["recording"] == "hall 1/a.mov"]
-    assert row["recording_sha256"] == {"a.mov": sha256("in/hall 1/a.mov")}
+    assert row["recording_sha256"] == sha256("in/hall 1/a.mov")
     assert row["sha256"] == {"hall 1/a.mov.mp4": sha256("out/hall 1/a.mov.mp4")}
     made_with = manifest()["made_with"][row["made_with"]]
     assert made_with["settings"]["anonymizer"]["method"] == "mask-out"
@@ -181,8 +181,8 @@ def test_pieces_keep_every_frame_and_time_and_whoever_the_detector_has_lost(step
 
 
 def test_a_finding_in_a_later_piece_has_its_true_time_and_a_quiet_piece_has_none():
-    record("in/a.mp4", [*[None] * 150, *walk(10)])
-    [entry] = failing(api.ExposureError, "none", job_frames=150).verification.findings[:1]
+    record("in/a.mp4", [*[None] * 150, *walk(10, 60, 80)])
+    [entry] = failing(api.ExposureError, "none", job_frames=150).verification.findings
     assert entry.finding.frames == list(range(150, 160))
     assert entry.span.start == pytest.approx(10)
 

@@ -54,15 +54,19 @@ def list_recordings(folder: Path) -> Listing:
         if len(images) >= MIN_FRAMES and not videos:
             found.recordings.append(name)
             files = [own for own in files if own not in images]
-        for own in files:
-            kind = found.recordings if own in videos else found.others
-            kind.append(own.relative_to(folder).as_posix())
+        for file in files:
+            kind = found.recordings if file in videos else found.others
+            kind.append(file.relative_to(folder).as_posix())
         for own in filter(names.get, shown):
             is_ours = own.endswith(layout.EVIDENCE) or names.get(own + layout.EVIDENCE)
             if not is_ours and (real := (here / own).resolve()) not in above:  # a link may loop
                 visit(here / own, above | {real})
 
     visit(folder, frozenset([folder.resolve(), *folder.resolve().parents]))
+    if "." in found.recordings and len(found.recordings) > 1:  # snapshots, above the recordings
+        found.recordings.remove(".")
+        images = (own.name for own in folder.iterdir() if own.suffix.lower() in IMAGE_SUFFIXES)
+        found.others.extend(own for own in images if own[0] != ".")
     found.recordings.sort(key=natural_order)
     found.others.sort(key=natural_order)
     return found

@@ -23,6 +23,8 @@ def test_recordings_are_told_from_all_that_lies_among_them(here):
         {},
     )
     assert list_recordings(here / "ros").recordings == ["."]
+    make("frames/day/1.mp4")
+    assert list_recordings(here / "frames")[:2] == (["day/1.mp4"], [f"{n}.png" for n in range(5)])
 
 
 def test_no_two_recordings_get_one_name(here):

@@ -94,7 +94,7 @@ def release_of(
     """A shot without a place has a floor and a scene of its own."""
     given = given_scene(settings.scene, footage.video) if settings.scene else None
     regions = regions_of(settings.live, footage.video)
-    descriptions, scenes, live = [], [], []
+    descriptions, scenes, live = list[Description](), [], []
     for shot, place in placed:
         is_later = bool(descriptions) and not shot.goes_on
         if given is not None and (shot.views is not None or is_later):

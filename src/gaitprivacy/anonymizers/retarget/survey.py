@@ -92,7 +92,7 @@ def _load(folder: Path) -> dict[str, Site]:
 
 
 def as_site(stored: dict[str, Any]) -> Site:
-    return Site(**stored | {"floor": Floor(**stored["floor"]), "picture": tuple(stored["picture"])})
+    return replace(Site(**stored), floor=Floor(**stored["floor"]), picture=tuple(stored["picture"]))
 
 
 def _comment(site: Site, camera: str) -> None:

@@ -23,7 +23,7 @@ def join_videos(path: Path, pieces: Sequence[Path], times: np.ndarray) -> None:
     with av.open(str(path.absolute()), "w", format="mp4", container_options=options) as joined:
         for piece in pieces:
             with av.open(str(piece.absolute())) as container:
-                stamps = [packet.pts for packet in _packets(container)]
+                stamps = np.array([packet.pts for packet in _packets(container)])
             frames = count + np.argsort(np.argsort(stamps))
             if count + len(frames) > len(times):
                 break

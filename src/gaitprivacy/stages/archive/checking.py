@@ -4,9 +4,10 @@ import gzip
 import json
 import shutil
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.files import atomic
@@ -67,7 +68,10 @@ def publish(tools: Tools, item: Item, _: int) -> None:
                 (order.out / name).unlink(missing_ok=True)
         record_file(order, item.name).unlink(missing_ok=True)
     if order.checking:
-        entries = [own for k in range(len(item.pieces)) for own in load(item.file("check", k))]
+        entries = list[Entry]()
+        for piece in range(len(item.pieces)):
+            entries = worst_first(entries + load(item.file("check", piece)))
+            entries[MAX_ILLUSTRATED:] = [e._replace(pictures=()) for e in entries[MAX_ILLUSTRATED:]]
         _write_findings(record_file(order, item.name, FINDINGS), _merged(entries))
         record = replace(record, check=order.checking.key)
     write_record(order, record)
@@ -87,10 +91,7 @@ def read_findings(order: Order, record: Record) -> Checked:
 
 
 def _write_findings(target: Path, entries: list[Entry]) -> None:
-    rows = [
-        (asdict(own.finding), own.span, own.pictures if rank < MAX_ILLUSTRATED else ())
-        for rank, own in enumerate(worst_first(entries))
-    ]
+    rows = [(vars(own.finding), own.span, own.pictures) for own in entries]
     with atomic(target) as path, gzip.open(path, "wt") as file:
         json.dump(rows, file)
 
@@ -124,11 +125,12 @@ def _later(finding: Finding, first: int) -> Finding:
 def _merged(entries: list[Entry]) -> list[Entry]:
     """An empty recording takes one dismissal, however many pieces it has."""
     empty = [own for own in entries if own.finding.reason == NOBODY]
+    empty.sort(key=lambda own: own.finding.frames[0])
     spans = [own.span for own in empty if own.span]
     if len(empty) < 2:
         return entries
 
-    def joined(name: str) -> Iterator:
+    def joined(name: str) -> Iterator[Any]:
         return (value for own in empty for value in getattr(own.finding, name))
 
     lists = {name: list(joined(name)) for name in ("frames", "originals", "boxes")}

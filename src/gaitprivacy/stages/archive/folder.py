@@ -77,7 +77,7 @@ def anonymize_folder(
 
 
 def _listing(folder: Path, out: Path) -> Listing:
-    real, evidence = out.resolve(), out.with_name(out.name + layout.EVIDENCE)
+    real, evidence = out.resolve(), Path(f"{out}{layout.EVIDENCE}")
     if out.is_file() or out.name.endswith(layout.EVIDENCE):
         raise AuditError(f"{out} must be a folder for the videos, and not one of evidence.")
     if folder.is_relative_to(real) or folder.is_relative_to(evidence.resolve()):
@@ -86,7 +86,7 @@ def _listing(folder: Path, out: Path) -> Listing:
     if real.is_relative_to(folder) and not evidence.is_dir() and any(real.glob("*")):
         raise AuditError(f"{out} is among the recordings. Name a new or an empty folder.")
     listing = list_recordings(folder)
-    if listing.recordings[:1] == ["."]:
+    if listing.recordings == ["."]:
         raise AuditError(
             f"{folder} is one recording, so {out} must be a file that ends in "
             f"{', '.join(CONTAINERS)}."

@@ -19,7 +19,7 @@ from gaitprivacy.data.video.timeline import read_timeline
 from gaitprivacy.data.video.writer import write_video
 from gaitprivacy.stages.archive.pieces import Covered, detected, footage_of, save_covered
 from gaitprivacy.stages.archive.places import keep_scene, placed_shots, retarget_of
-from gaitprivacy.stages.archive.store import Item, Record, Sealed, checksums, load, save, save_each
+from gaitprivacy.stages.archive.store import Item, Record, Sealed, checksum, load, save, save_each
 from gaitprivacy.stages.archive.tools import Tools
 from gaitprivacy.stages.verify.spans import spans
 
@@ -49,7 +49,8 @@ def describe(tools: Tools, item: Item, _: int) -> None:
 
 def draw(tools: Tools, item: Item, piece: int) -> None:
     frames = item.pieces[piece]
-    release = Release(*load(item.file("describe")), video=tools.video(item, frames))
+    described, scenes, live = load(item.file("describe"))
+    release = Release(described, scenes, live, tools.video(item, frames))
     if len(item.pieces) > 1:
         release = release.part(frames, release.video)
 
@@ -74,7 +75,7 @@ def join(tools: Tools, item: Item, _: int) -> None:
     timeline = read_timeline(str(staged))
     save(item.file("joined-timeline"), timeline)
 
-    counts, doubts = Counter[str](), defaultdict(list)
+    counts, doubts = Counter[str](), defaultdict[str, list[int]](list)
     for number in numbers:
         covered: Covered = load(item.file("cover", number))
         counts += covered.counts
@@ -91,7 +92,7 @@ def join(tools: Tools, item: Item, _: int) -> None:
         state=item.state,
         key=item.key,
         made_with=order.made_with,
-        source=checksums(order.folder / item.name),
+        checksum=checksum(order.folder / item.name),
         files={
             name: Sealed.of(item.work / own)
             for name, own in zip(order.outputs(item.output), STAGED, strict=False)

@@ -118,7 +118,7 @@ def conclude(order: Order, plan: Plan) -> Archived:
 def _row(order: Order, record: Record, dismissed: dict[str, str]) -> dict[str, Any]:
     row = {
         "recording": record.name,
-        "recording_sha256": record.source,
+        "recording_sha256": record.checksum,
         "video": record.output,
         "sha256": {name: seal.sha256 for name, seal in record.files.items()},
         "frames": record.frames,

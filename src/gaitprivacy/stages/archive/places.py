@@ -111,7 +111,7 @@ def survey(tools: Tools, items: list[Item]) -> None:
     views = {name: View.of(_scene(order, name)) for own in known.values() for name in own.scenes}
     cameras = Cameras({name: views[c.scenes[0]] for name, c in known.items() if not c.is_named})
     scenes = defaultdict(list, {name: list(own.scenes) for name, own in known.items()})
-    takes, pictures, named = defaultdict(list), defaultdict(list), set()
+    takes, pictures, named = defaultdict(list), dict[str, list[Path]](), set()
     chosen: list[list[tuple[str, str] | None]] = []
     for item in items:
         chosen.append([])

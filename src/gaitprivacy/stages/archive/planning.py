@@ -25,7 +25,7 @@ from gaitprivacy.stages.archive.store import (
     Item,
     Order,
     Record,
-    checksums,
+    checksum,
     key_of,
     load,
     read_records,
@@ -115,7 +115,7 @@ class Planner:
                 blank = Item(name, outputs[name], camera, state, key, (0, 0), [], Path())
                 if item := self._item(blank):
                     plan.items.append(item)
-            except (AuditError, OSError) as error:
+            except Exception as error:
                 plan.failed[name] = reason(error)
         if not self.is_dry:
             for folder in set(order.work.glob("*")) - {item.work for item in plan.items}:
@@ -127,7 +127,7 @@ class Planner:
         record, folder = self.records.get(name), self.order.folder
         if not record or (record.folder, record.state) == (str(folder), state):
             return
-        if record.state == state or record.source == checksums(folder / name):
+        if record.state == state or record.checksum == checksum(folder / name):
             record.folder, record.state = str(folder), state
             if not self.is_dry:
                 write_record(self.order, record)
@@ -154,11 +154,7 @@ class Planner:
         if record and self.force and not self.is_dry:
             record.key = ""  # so that a run which resumes this one makes it anew too
             write_record(order, record)
-        made = (
-            record
-            if record and not self.force and (record.key, record.state) == (item.key, item.state)
-            else None
-        )
+        made = record if record and not self.force and record.is_of(item) else None
         made = made if made and made.is_intact(order.out) else None
         if made and (not order.checking or self._is_checked(made)):
             return None
@@ -166,18 +162,17 @@ class Planner:
         if self.force and self.is_dry:
             work = work.with_suffix(".anew")  # as empty as it would be
         if (work / "item").exists():
-            known: Item = load(work / "item")
-            item = replace(known, work=work)
+            item = replace(load(work / "item"), work=work)
         else:
-            video = Video(source_of(order.folder / item.name, order.settings))
+            video = Video(source_of(path := order.folder / item.name, order.settings))
             is_recut = made is not None and made.frames != len(video)
             count = 1 if is_recut else -(-len(video) // self.job_frames)
             ends = np.linspace(0, len(video), count + 1).round().astype(int).tolist()
             pieces = [range(*own) for own in pairwise(ends)]
             item = replace(item, size=video.info.size, pieces=pieces, work=work, is_made=bool(made))
             if not self.is_dry:
-                if count > 1 and is_video(video.source.path):
-                    save(item.file("timeline"), read_timeline(video.source.path))
+                if count > 1 and path.is_file() and not is_bag(path):
+                    save(item.file("timeline"), read_timeline(str(path)))
                 save(work / "item", item)
         if not self.is_dry:
             self._forget_attempts(item)
@@ -198,7 +193,3 @@ class Planner:
             file.unlink(missing_ok=True)
         if checking:
             marker.touch()
-
-
-def is_video(path: str) -> bool:
-    return Path(path).is_file() and not is_bag(path)

@@ -5,6 +5,7 @@ Once the video is in the release, that folder is deleted, and a record takes its
 """
 
 import gzip
+import hashlib
 import json
 import os
 import pickle
@@ -109,7 +110,7 @@ class Record:
     state: str
     key: str  # empty once it is to be made anew
     made_with: dict[str, Any]
-    source: dict[str, str]  # the checksum of each file of the recording
+    checksum: str  # of the recording
     files: dict[str, Sealed]
     frames: int  # of the video
     has_people: bool
@@ -118,6 +119,9 @@ class Record:
     cameras: list[str] = field(default_factory=list)
     scenes: list[str] = field(default_factory=list)
     check: str = ""  # the key of the check that it has had
+
+    def is_of(self, item: Item) -> bool:
+        return (self.key, self.state) == (item.key, item.state)
 
     def is_intact(self, out: Path) -> bool:
         return all(seal.fits(out / name) for name, seal in self.files.items())
@@ -151,11 +155,19 @@ def _record(path: Path) -> Record | None:
 
 
 def files_of(recording: Path) -> list[Path]:
-    return list(map(Path, clip_files(str(recording)))) if recording.is_dir() else [recording]
+    if recording.is_dir():
+        return list(map(Path, clip_files(str(recording))))
+    if not recording.is_file():
+        raise AuditError("It is a broken link, or no regular file.")
+    return [recording]
 
 
-def checksums(recording: Path) -> dict[str, str]:
-    return {file.name: sha256(file) for file in files_of(recording)}
+def checksum(recording: Path) -> str:
+    """A folder's is that of its files' checksums, each on a line, in natural order."""
+    if not recording.is_dir():
+        return sha256(recording)
+    lines = "".join(f"{sha256(file)}\n" for file in files_of(recording))
+    return hashlib.sha256(lines.encode()).hexdigest()
 
 
 def state_of(recording: Path) -> str:

@@ -38,7 +38,7 @@ FAILED, STARTED = "failed", ".started"
 
 def run_job(run: Path, number: int, hardware: Hardware) -> None:
     order, job = load(run / "order"), load(run / "jobs" / str(number))
-    with own_gpu() if hardware.device == "cuda" else nullcontext():
+    with own_gpu() if hardware.device != "cpu" else nullcontext():
         work(order, job, hardware, run / "progress" / str(number))
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
     log.info("done in %.1f processor seconds, peak memory %d MB", time.process_time(), megabytes)
@@ -80,21 +80,20 @@ def _attempt(tools: Tools, step: Step) -> None:
                 raise AuditError("It has changed since this run began. Run it again.")
             CODE[step.stage](tools, item, step.piece)
         except Exception as error:
-            if isinstance(error, MemoryError) or _is_disk_full(error):
-                raise  # it is no fault of this recording
             log.exception("%a failed", item.name)
+            why = reason(error)
             item.work.mkdir(exist_ok=True)
-            (item.work / FAILED).write_text(reason(error), "utf-8", "surrogateescape")
+            (item.work / FAILED).write_text(why, "utf-8", "surrogateescape")
         finally:
             started.unlink(missing_ok=True)
 
 
 def reason(error: Exception) -> str:
+    """Why a recording failed. An error that is no fault of the recording's is raised again."""
+    is_disk_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+    if is_disk_full or isinstance(error, MemoryError):
+        raise error
     return str(error) if isinstance(error, AuditError) else f"{type(error).__name__}: {error}"
-
-
-def _is_disk_full(error: Exception) -> bool:
-    return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
 
 
 class _Meter:
