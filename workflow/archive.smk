@@ -3,6 +3,7 @@
 # what is done. docs/archives.md describes the jobs.
 
 import json
+import shlex
 from collections import Counter
 from pathlib import Path
 
@@ -12,12 +13,11 @@ min_version("9.27")
 
 
 include: "rules/internals.smk"
+include: "rules/placement.smk"
 
 
 PLAN = json.loads(Path("jobs.json").read_bytes())
 JOBS = PLAN["jobs"]
-HAS_GPU = gpu_count(PLAN["gpus"] or int(PLAN["device"] == "cuda")) > 0
-USES_GPU = PLAN["device"] == "cuda" or (PLAN["device"] == "auto" and HAS_GPU)
 PEERS = Counter(job["rule"] for job in JOBS)
 
 
@@ -33,32 +33,30 @@ def needs(wildcards):
     return [receipt(number) for number in planned(wildcards)["needs"]]
 
 
+def device(wildcards):
+    return gpu_device(PLAN["device"]) if planned(wildcards)["network"] else "cpu"
+
+
 def threads_for(wildcards):
     """Up to 8 for a network. On a CPU, several jobs of one thread get more done than one of many."""
     job = planned(wildcards)
-    share = core_count() // (1 if USES_GPU or not IS_MAIN else PEERS[job["rule"]])
-    return max(min(share, 8), 1) if job["network"] else 1
+    rivals = PEERS[job["rule"]] if IS_MAIN and device(wildcards) == "cpu" else 1
+    return max(min(core_count() // rivals, 8), 1) if job["network"] else 1
 
 
-def growing(plain, network):
-    def amount(wildcards, attempt):
-        return (network if planned(wildcards)["network"] else plain) * 2 ** (attempt - 1)
-
-    return amount
+def megabytes(wildcards):
+    return 8000 if planned(wildcards)["network"] else 4000
 
 
-def gpu(wildcards):
-    return int(USES_GPU and planned(wildcards)["network"])
+def minutes(wildcards, attempt):
+    return (480 if planned(wildcards)["network"] else 120) * 2 ** (attempt - 1)
 
 
-def gpu_model(wildcards):
-    # Slurm refuses a request for none of a model.
-    return default_resource("card") if gpu(wildcards) else None
-
-
-def command(wildcards, threads, resources):
-    device = "cuda" if resources.get("gpu") else "cpu"
-    return f"{PLAN['command']} {wildcards.number} --threads={threads} --device={device}"
+def job_command(wildcards, threads):
+    """A study's paths and plug-ins are found from where the user gave the command."""
+    options = f"--threads={threads}", f"--device={device(wildcards)}"
+    job = command("archive-job", PLAN["run"], wildcards.number, *options)
+    return f"cd {shlex.quote(PLAN['origin'])} && {job}"
 
 
 rule all:
@@ -82,11 +80,9 @@ for rank, stage in enumerate(PLAN["rules"]):
         priority: rank
         threads: threads_for
         resources:
-            mem_mb=growing(4000, 8000),
-            runtime=growing(120, 480),
-            gpu=gpu,
-            gpu_model=gpu_model,
+            **placed(device, megabytes),
+            runtime=minutes,
         params:
-            command=command,
+            command=job_command,
         shell:
             "({params.command}) >> {log:q} 2>&1"

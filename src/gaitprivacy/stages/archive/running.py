@@ -1,7 +1,6 @@
 """Hands the jobs to Snakemake, and shows how far they are."""
 
 import json
-import shlex
 import shutil
 import signal
 import subprocess
@@ -9,6 +8,7 @@ import sys
 import time
 from collections import deque
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from gaitprivacy.core import installation
 from gaitprivacy.core.errors import AuditError
-from gaitprivacy.core.hardware import visible_gpus
+from gaitprivacy.core.hardware import why_the_cpu
 from gaitprivacy.core.launcher import end_with_parent, require_room, snakemake_command
 from gaitprivacy.core.progress import LOG_EVERY_SECONDS
 from gaitprivacy.stages.archive.estimate import cost
@@ -25,7 +25,8 @@ from gaitprivacy.stages.archive.store import Item, Order, save
 from gaitprivacy.stages.archive.worker import FAILED, STARTED
 
 SNAKEFILE = installation.ROOT / "workflow/archive.smk"
-BAR = "{desc}: {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left"
+BAR = "anonymizing: {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left"
+LINE = BAR.replace("|{bar}|", ",")
 FIRST_FRAMES = 200
 DIED = "Its job died, perhaps for want of memory or time. See {}."
 
@@ -58,7 +59,7 @@ def _run_jobs(order: Order, jobs: list[Job], options: list[str]) -> bool:
     with (
         (logs / "snakemake.log").open("a") as log,
         subprocess.Popen(
-            snakemake_command([*own, *options], SNAKEFILE),
+            snakemake_command([*own, *_from_anywhere(options)], SNAKEFILE),
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
@@ -66,7 +67,7 @@ def _run_jobs(order: Order, jobs: list[Job], options: list[str]) -> bool:
         ) as child,
     ):
         try:
-            _watch(child, run / "progress", total)
+            _watch(child, run / "progress", total, logs / "snakemake.log")
         except BaseException:
             shutil.rmtree(run / "progress", ignore_errors=True)  # jobs stop when they miss it
             child.send_signal(signal.SIGINT)
@@ -88,29 +89,38 @@ def _hand_over(order: Order, jobs: list[Job], run: Path) -> None:
         stages = {step.stage for step in job.steps}
         has_network = bool(stages & detects) or (method.gpu and "cover" in stages)
         listed.append({"rule": job.rule, "needs": job.needs, "network": has_network})
-    launch = sys.executable, installation.ROOT / "workflow/launch.py", installation.PACKAGE
-    # The study's paths and plug-ins are found from where the command was given.
-    command = f"cd {shlex.quote(str(Path.cwd()))} && "
-    command += shlex.join([*map(str, launch), "archive-job", str(run)])
-    plan = {
-        "command": command,
+    plan: dict[str, object] = {
+        "run": str(run),
+        "origin": str(Path.cwd()),
         "device": settings.device,
-        "jobs": listed,
-        "rules": ["batch", *STAGES],
     }
-    (run / "jobs.json").write_text(json.dumps(plan | {"gpus": len(visible_gpus())}))
+    plan |= {"rules": ["batch", *STAGES], "jobs": listed}
+    (run / "jobs.json").write_text(json.dumps(plan))
 
 
-def _watch(child: subprocess.Popen[bytes], progress: Path, total: float) -> None:
+def _from_anywhere(options: list[str]) -> list[str]:
+    """Snakemake works in another directory, from where it reads the profile again."""
+    return [
+        str(Path(own).absolute()) if before == "--profile" and Path(own).exists() else own
+        for before, own in pairwise(["", *options])
+    ]
+
+
+def _watch(child: subprocess.Popen[bytes], progress: Path, total: float, log: Path) -> None:
     """A bar on a terminal, and elsewhere a line now and then."""
     done: dict[Path, float] = {}
     started = told = time.monotonic()
-    bar = tqdm(total=total, desc="anonymizing", bar_format=BAR, smoothing=0, disable=None)
+    bar = tqdm(total=total, bar_format=BAR, smoothing=0, disable=None)
     with bar:
         while child.returncode is None:
             with suppress(subprocess.TimeoutExpired):
                 child.wait(1 + len(done) / 1000)
-            for file in progress.iterdir():
+            files = list(progress.iterdir())
+            if files and not done:  # the one thing in the log that the user must know now
+                for line in log.read_text(errors="replace").splitlines():
+                    if line.startswith(why_the_cpu("")):
+                        bar.write(line, sys.stderr)
+            for file in files:
                 with suppress(ValueError):  # it is being written
                     done[file] = float(file.read_text())
             amount, now = min(sum(done.values()), total), time.monotonic()
@@ -118,14 +128,9 @@ def _watch(child: subprocess.Popen[bytes], progress: Path, total: float) -> None
             amount = amount if amount > min(FIRST_FRAMES, total / 20) else 0
             bar.update(amount - bar.n)
             if bar.disable and now - told > LOG_EVERY_SECONDS:
-                line = BAR.replace("|{bar}|", ",")
                 told = now
-                print(
-                    tqdm.format_meter(
-                        amount, total, now - started, None, "anonymizing", bar_format=line
-                    ),
-                    file=sys.stderr,
-                )
+                line = tqdm.format_meter(amount, total, now - started, bar_format=LINE)
+                print(line, file=sys.stderr)
 
 
 def _last_words(logs: Path) -> str:
