@@ -58,7 +58,8 @@ def pointed_at(row, crossings):
             return np.inf
         return np.linalg.norm(own.walk.joints[frame, HIPS].mean(0) - place)
 
-    assert distance(nearest := min(crossings, key=distance)) < 15
+    nearest = min(crossings, key=distance)
+    assert distance(nearest) < 15
     return nearest
 
 

@@ -39,8 +39,8 @@ def write_draft(
     listed = [(name, walk) for name, (_, own) in found.items() for walk in own]
     if not listed:
         raise AuditError(
-            f"No walk is found in {folder}. A walk shows someone from the shoulders to the knees for "
-            f"{MIN_SECONDS} s, clear of others. If people are small in the picture, raise the "
+            f"No walk is found in {folder}. A walk shows someone from the shoulders to the knees "
+            f"for {MIN_SECONDS} s, clear of others. If people are small in the picture, raise the "
             "`imgsz` of `pose` in a study, and name that with --study."
         )
     cameras = camera_names({name: view for name, (view, _) in found.items()}, named)

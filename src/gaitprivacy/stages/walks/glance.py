@@ -1,4 +1,4 @@
-"""What a few frames say of a recording, and the size of detector that fits it. It needs no model."""
+"""What a few frames say of a recording without any model, and the detector that fits it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

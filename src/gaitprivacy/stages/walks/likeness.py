@@ -14,9 +14,7 @@ ALIKE = 8.0  # within a group
 ELSEWHERE = 1.5  # times as alike must walks of different recordings be: there are more strangers
 HUE = np.array([1, 2, 2])  # lightness also changes with shade and direction
 CAUTION = 0.8  # of the distance at which people begin who are known to differ
-NEIGHBOURS = (
-    30  # that a walk is compared with, so that time grows with the walks and not their pairs
-)
+NEIGHBOURS = 30  # that a walk is compared with, since all pairs would be too many
 _ALONG = np.linspace(0, 1, 7)[:, None, None]
 
 Span = tuple[str, int, int]  # a recording, and the first and last frame of a walk in it

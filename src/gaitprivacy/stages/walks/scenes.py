@@ -14,7 +14,7 @@ from gaitprivacy.core.keys import digest
 from gaitprivacy.study.blocks import MIN_SCENES
 from gaitprivacy.study.document import normal_id
 from gaitprivacy.study.folders import stem_of
-from gaitprivacy.vision.cameras import Cameras, View
+from gaitprivacy.vision.cameras import View
 
 DATE = re.compile(r"(?<!\d)(20\d\d)([-_./]?)(\d\d)\2(\d\d)(?!\d(?!\d{3}))")
 DAY_FIRST = re.compile(r"(?<!\d)(\d\d)([-_.])(\d\d)\2(20\d\d)(?!\d)")
@@ -25,14 +25,19 @@ MAX_LENGTH = 40  # characters, of up to four bytes each
 
 
 def camera_names(views: Mapping[str, View], named: Mapping[str, str]) -> dict[str, str]:
-    """By recording. Cameras that the user has not `named` are told by their pictures."""
-    tell, numbers = Cameras(), dict[str, int]()
-    return {
-        name: _id(named[name])
-        if name in named
-        else f"view-{numbers.setdefault(tell(name, view), len(numbers) + 1)}"
-        for name, view in views.items()
-    }
+    """By recording. Cameras that the user has not `named` are told by their pictures.
+
+    Views that nothing tells apart count as one, as they do in a sheet with no `camera`.
+    """
+    known, cameras = dict[str, View](), {}
+    for name, view in views.items():
+        alike = (camera for camera, own in known.items() if own.agreement(view)[0])
+        if name in named:
+            cameras[name] = _id(named[name])
+        else:
+            cameras[name] = next(alike, f"view-{len(known) + 1}")
+            known.setdefault(cameras[name], view)
+    return cameras
 
 
 def scene_names(folder: Path, cameras: Mapping[str, str]) -> dict[str, str]:
@@ -42,14 +47,16 @@ def scene_names(folder: Path, cameras: Mapping[str, str]) -> dict[str, str]:
     filmed = defaultdict(list)
     for name, camera in cameras.items():
         filmed[camera].append(set(WORD.findall(stems[name])))
+    numbered = {found[0] for stem in stems.values() if (found := CAMERA.search(stem))}
+    has_several = max(len(filmed), len(numbered)) > 1
     # One camera's recordings never show the same walk, so a few days need not limit the study.
-    if all(days.values()) and (len(set(days.values())) > MIN_SCENES or len(filmed) > 1):
+    if all(days.values()) and (len(set(days.values())) > MIN_SCENES or has_several):
         return days
     is_rig = len(filmed) > 1 and min(map(len, filmed.values())) > 1
     always = {camera: set.intersection(*own) if is_rig else set() for camera, own in filmed.items()}
     scenes, spellings = {}, dict[str, str]()
     for name, stem in stems.items():
-        words = WORD.findall(CAMERA.sub("", stem) if len(filmed) > 1 else stem)
+        words = WORD.findall(CAMERA.sub("", stem))
         scene = _id("-".join(word for word in words if word not in always[cameras[name]]))
         scenes[name] = spellings.setdefault(scene.lstrip("0"), scene)
     return scenes
