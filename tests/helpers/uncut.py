@@ -1,12 +1,16 @@
 """Uncut recordings of simulated people who cross one room, several at a time."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
+from typer.testing import CliRunner
 
+from gaitprivacy.cli.main import app
+from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.headers import read_metadata
 from gaitprivacy.core.installation import EXAMPLE_POSE_MODEL
 from gaitprivacy.core.skeleton import HIPS
@@ -69,3 +73,16 @@ def example_pose(folder):
     del metadata["trained_on"]
     save_file(load_file(EXAMPLE_POSE_MODEL), path := Path(folder, "pose.safetensors"), metadata)
     return {"weights": str(path.absolute()), "imgsz": 320}
+
+
+def command(*arguments, status=0):
+    """Runs it in this process, where the libraries are loaded already. Returns what it said."""
+    os.umask(mask := os.umask(0))
+    try:
+        done = CliRunner().invoke(app, list(map(str, arguments)))
+    finally:
+        os.umask(mask)
+    if not isinstance(done.exception, AuditError | SystemExit | None):
+        raise done.exception
+    assert done.exit_code == status, (done.output, done.exception)
+    return done.output + str(done.exception or "")

@@ -59,19 +59,20 @@ def _path(boxes: np.ndarray) -> np.ndarray:
 
 
 def _walk(seen: list[Sighting], times: np.ndarray) -> Walk:
-    middle = seen[len(seen) // 2]
+    # An audit stops if it finds nobody where the sheet points.
+    surest = max(seen[1:-1] or seen, key=lambda own: (not own.is_at_edge, own.score))
     # Whoever comes or goes by the picture's side is in view until about the next look.
     early, late = (EDGE_SECONDS * (own.is_at_edge and own.is_alone) for own in (seen[0], seen[-1]))
     first = min(int(np.searchsorted(times, seen[0].time - early)), seen[0].frame)
     last = int(np.searchsorted(times, seen[-1].time + late, "right")) - 1
-    x, y = middle.box.reshape(2, 2).mean(0).round().astype(int).tolist()
+    x, y = surest.box.reshape(2, 2).mean(0).round().astype(int).tolist()
     return Walk(
         first,
         last,
         float(times[first]),
         float(times[last] - times[first]),
         (x, y),
-        middle.frame,
+        surest.frame,
         usual_clothes([own.clothes for own in seen]),
         [seen[len(seen) * quarter // 4].thumbnail for quarter in (1, 2, 3)],
     )

@@ -5,7 +5,6 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from functools import lru_cache
-from itertools import compress
 from pathlib import Path
 
 import cv2
@@ -22,7 +21,7 @@ from gaitprivacy.stages.walks.cutting import Walk, walks_in
 from gaitprivacy.stages.walks.following import trails
 from gaitprivacy.stages.walks.glance import Glance
 from gaitprivacy.stages.walks.looking import frames_to_look_at, looks
-from gaitprivacy.study.settings.detectors import PoseEstimator
+from gaitprivacy.study.settings.detectors import PoseEstimator, Yolo
 from gaitprivacy.vision.cameras import View
 from gaitprivacy.vision.detectors import PoseFinder, load_finder
 
@@ -48,10 +47,12 @@ class Finder:
         return self._load(self._imgsz(seen))
 
     def _imgsz(self, seen: Glance) -> int:
-        return seen.imgsz if self.is_fitted else getattr(self.pose, "imgsz", seen.imgsz)
+        return self.pose.imgsz if isinstance(self.pose, Yolo) and not self.is_fitted else seen.imgsz
 
     def _loaded(self, imgsz: int) -> PoseFinder:
-        pose = self.pose.model_copy(update={"imgsz": imgsz}) if self.is_fitted else self.pose
+        # Whom a window finds depends on the window, and an audit's will be others.
+        changes = {"imgsz": imgsz, "window": False} if isinstance(self.pose, Yolo) else {}
+        pose = self.pose.model_copy(update=changes)
         return load_finder(pose, self.hardware, user_cache())
 
     def find(self, source: Source, seen: Glance, advance: Callable[[float], object]) -> None:
@@ -60,9 +61,7 @@ class Finder:
         wanted = frames_to_look_at(video.times).tolist()
 
         def frames() -> Iterator[tuple[int, np.ndarray]]:
-            for frame in zip(
-                wanted, compress(video, np.isin(range(len(video)), wanted)), strict=True
-            ):
+            for frame in zip(wanted, video.only(wanted), strict=True):
                 yield frame
                 advance(1 / len(wanted))
 

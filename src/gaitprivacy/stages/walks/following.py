@@ -32,6 +32,7 @@ class Sighting(NamedTuple):
     frame: int
     time: float
     box: np.ndarray  # [4]
+    score: float
     is_whole: bool  # upright, and seen from the shoulders to the knees at least
     is_alone: bool  # nobody else is within a body height
     is_at_edge: bool  # about to leave by a side of the picture, or just in
@@ -87,7 +88,8 @@ def _continued(
     is_entangled = (overlap(boxes, boxes) > ENTANGLED).sum(1) > 1
     # Whoever has just been lost may be right behind someone else.
     may_hide = overlap(expected, boxes) > ENTANGLED
-    going, ended, taken = [], [], set()
+    going, ended = [], []
+    begins = ~is_entangled & (may_hide.sum(0) < 2)
     for index, trail in enumerate(live):
         if not np.isfinite(distance[index]).any():
             going.append(trail)
@@ -108,8 +110,8 @@ def _continued(
         else:
             trail.seen.append(person)
             going.append(trail)
-            taken.add(row)
-    return going + [_Trail([own]) for row, own in enumerate(people) if row not in taken], ended
+            begins[row] = False
+    return going + [_Trail([people[row]]) for row in np.flatnonzero(begins)], ended
 
 
 def _distances(expected: np.ndarray, boxes: np.ndarray) -> np.ndarray:
@@ -137,7 +139,8 @@ def _sighting(look: Look, row: int, is_alone: bool, time: float) -> Sighting:
     colours = clothes(look.image, joints, height)
     is_at_edge = bool(min(box[0], look.image.shape[1] - box[2]) < NEAR_EDGE * height)
     thumbnail = _thumbnail(look.image, box)
-    return Sighting(look.frame, time, box, is_whole, is_alone, is_at_edge, colours, thumbnail)
+    place = look.frame, time, box, float(look.scores[row])
+    return Sighting(*place, is_whole, is_alone, is_at_edge, colours, thumbnail)
 
 
 def _thumbnail(image: np.ndarray, box: np.ndarray) -> bytes:
