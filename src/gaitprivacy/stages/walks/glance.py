@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from gaitprivacy.vision.regions import shrunk
 
 SIDE = 480  # pixels, at which frames are compared
 LEAST_HEIGHT = 12  # pixels at that size; anything lower cannot be told from leaves and flicker
+SEEK = 100  # frames that can be decoded in the time of one jump
 SIZES = (320, 640, 960, 1280)  # few, since each takes a while to compile
 PERSON = 96  # pixels of the network's input; much smaller people are often missed
 
@@ -35,7 +37,8 @@ def glance(source: Source) -> Glance:
     video = Video(source)
     frames = np.unique(np.linspace(0, len(video) - 1, SAMPLES).astype(int)).tolist()
     singles = (Video(replace(source, first_frame=own, last_frame=own)) for own in frames)
-    images = [shrunk(next(iter(own)), SIDE) for own in singles]
+    whole = video.only(frames) if len(video) < SEEK * SAMPLES else chain.from_iterable(singles)
+    images = [shrunk(own, SIDE) for own in whole]
     scene = empty_scene((own, np.zeros(own.shape[:2], np.uint8)) for own in images)
     widths, heights = np.vstack([changes(own, lit_as(scene, own), CHANGE) for own in images]).T
     is_person = (heights >= LEAST_HEIGHT) & (heights > 1.5 * widths) & (heights < 5 * widths)
