@@ -55,6 +55,7 @@ def test_uncut_recordings_become_a_summary():
     # A process for each of the first jobs would double the test's time. `run` makes the rest.
     run_study(study, until="tabulate")
     said = gaitprivacy("run", "study.yaml")
+    assert said.index("of disk.") < said.index("Job stats")
     assert said.index("too small ever to be cleared") < said.index("Job stats")
     clips = load_study([Path("study.yaml")]).clips
     assert len({(clip.subject, clip.scene) for clip in clips}) == PEOPLE * len(DAYS)

@@ -10,6 +10,7 @@ from gaitprivacy.core import builds, errors, installation, layout, workspace
 from gaitprivacy.study.load import load_study
 from gaitprivacy.study.notices import notices
 from gaitprivacy.study.plan import handover, jobs, plan, recipes
+from gaitprivacy.study.plan.estimate import estimate
 from gaitprivacy.study.plan.run import Run
 
 
@@ -32,7 +33,9 @@ def plan_run():
             "folder. Name that study, or run the example in another folder."
         )
     run = Run(replace(study, pins=recipes.conda_pins() if uses_conda() else {}), is_asked_again)
-    for notice in notices(study):
+    due = list(filter(run.is_due, run.plan.jobs))
+    has_gpu = study.settings.device == "cuda" or (study.settings.device == "auto" and CARDS > 0)
+    for notice in [*notices(study), *estimate(study, due, core_count(), has_gpu)]:
         logger.warning(notice)
     return run
 

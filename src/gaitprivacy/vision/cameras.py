@@ -34,7 +34,9 @@ class View:
         """`holes` are [H, W] uint8."""
         holes = np.zeros(scene.shape[:2], np.uint8) if holes is None else holes
         near = cv2.dilate(shrunk((holes > 0) * np.uint8(255), SIDE), np.ones((9, 9), np.uint8))
-        return cls((scene.shape[1], scene.shape[0]), shrunk(filled(scene, holes > 0), SIDE), near == 0)
+        return cls(
+            (scene.shape[1], scene.shape[0]), shrunk(filled(scene, holes > 0), SIDE), near == 0
+        )
 
     def agreement(self, other: "View") -> tuple[bool, bool]:
         """Whether nothing speaks against one camera, and whether the pictures also prove it."""
