@@ -112,11 +112,12 @@ def footage_of(study: CheckedStudy) -> Footage:
     if study.settings.input != "video":
         return Footage(1, 1, USUAL_FRAMES)
     files = list(dict.fromkeys((clip.path, clip.topic) for clip in study.clips))
+    paths = str(PACKAGE.parent), os.environ.get("PYTHONPATH")
     # In a process of its own, since Snakemake's need not have the libraries.
     answer = subprocess.run(
         [sys.executable, "-m", "gaitprivacy.data.video.extent"],
         input=json.dumps(files[:: -(-len(files) // OPENED)]),
-        env=os.environ | {"PYTHONPATH": str(PACKAGE.parent)},
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
         capture_output=True,
         text=True,
         check=False,
