@@ -233,8 +233,10 @@ def test_a_camera_is_told_by_its_picture_and_shares_its_scene_and_floor():
 
 
 def test_a_dry_run_tells_what_is_due_and_writes_nothing(steps):
-    record("in/a.mp4", walk(40))
+    record("in/a.mp4", walk(10))
     done = anonymize(dry_run=True)
     assert (done.made, steps, list(Path().glob("*out*"))) == (["a.mp4"], [], [])
+    assert "The 10 frames that are due" in done.notes[0]
+    assert anonymize(dry_run=True, check=False).estimate.seconds < done.estimate.seconds
     anonymize(check=False)
-    assert 0.5 < done.estimate.release / Path("out/a.mp4").stat().st_size < 2
+    assert anonymize(dry_run=True, check=False).estimate == (0, 0, 0, 0)

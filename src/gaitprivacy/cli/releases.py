@@ -107,7 +107,7 @@ def _tell_of_folder(done: "Archived", is_dry: bool) -> None:
     ]
     lines += [*_first(shared, MAX_FINDINGS), *done.notes]
     lines += [f"Failed: {name}: {why}" for name, why in done.failed.items()]
-    lines += [str(done.estimate)] if is_dry else [f"The manifest is {done.manifest}."]
+    lines += [] if is_dry else [f"The manifest is {done.manifest}."]
     print(legible("\n".join(lines)))
 
 

@@ -1,95 +1,70 @@
-"""How long the work will take, and how much disk, from a moment of the recordings themselves."""
+"""Roughly how much time and disk the work on a folder takes, by the figures for a study."""
 
-import time
-from collections import defaultdict
-from collections.abc import Callable
-from pathlib import Path
-from tempfile import TemporaryFile
+import shutil
+from collections.abc import Iterator
+from statistics import fmean
 from typing import NamedTuple
 
-from tqdm import tqdm
+from gaitprivacy.stages.archive.steps import Job, Step
+from gaitprivacy.stages.archive.store import Order
+from gaitprivacy.study.plan import estimate as study
+from gaitprivacy.study.settings.detectors import Yolo
 
-from gaitprivacy.data.video.reader import Video, frame_interval
-from gaitprivacy.data.video.writer import write_video
-from gaitprivacy.stages.archive.steps import Step, due_steps
-from gaitprivacy.stages.archive.store import Item
-from gaitprivacy.stages.archive.tools import Tools
-from gaitprivacy.vision.detectors import BATCH, sightings
-from gaitprivacy.vision.scan import searched
-
-# Of a frame, against detecting it.
-COSTS = {"detect": 1.0, "cover": 0.3, "draw": 0.1, "check": 1.3}
-SEARCHES = 0.25  # whole harder searches that a second of video is worth
-MAX_SIZES, ENCODED = 3, 250  # sizes of picture that are tried, and frames; one is a key frame
+# The stages of a study that do the same work on a frame.
+LIKE = {
+    "detect": ("poses", "detect", "scan"),
+    "cover": ("anonymize",),
+    "draw": ("anonymize",),
+    "check": ("poses", "detect", "search", "expose"),
+}
+OTHER_STEP = 0.1  # seconds
 
 
 class Estimate(NamedTuple):
     frames: int
-    seconds: float  # of one core, or of the GPU, of this machine
-    release: int  # bytes
-    scratch: int  # bytes, beside those, while the longest recording is joined
-    leaves_out_method: bool
-
-    def __str__(self) -> str:
-        method = ", and the method's own networks" if self.leaves_out_method else ""
-        disk = (tqdm.format_sizeof(own, "B") for own in (self.release, self.scratch))
-        return (
-            f"Frames to go through: {self.frames:,}. That takes roughly "
-            f"{tqdm.format_interval(self.seconds)} for one job at a time on this machine{method}."
-            "\nThe release grows by about {}, and the work needs {} more.".format(*disk)
-        )
+    seconds: float  # of processors, all together
+    release: int  # bytes by which it grows
+    scratch: int  # bytes beside those, while the longest recording is joined
 
 
-def cost(step: Step) -> float:
-    """Steps on a whole recording cost next to nothing."""
-    return COSTS.get(step.stage, 0.001) * step.frames
+def cost(order: Order, step: Step) -> float:
+    """In processor seconds."""
+    footage, settings = study.Footage(*step.item.size, step.frames), order.settings
+    models = [own for own in (settings.pose, settings.segmentation) if isinstance(own, Yolo)]
+    # What paints runs no detector here, where the empty scene is searched once for a camera.
+    network = fmean([footage.seconds_of(own) for own in models] or [0]) * (
+        step.stage in ("detect", "check")
+    )
+    rates = (study.FRAME[stage] for stage in LIKE.get(step.stage, ()))
+    frame = sum(n * network + by_size * footage.megapixels + rest for n, by_size, rest in rates)
+    return frame * step.frames or OTHER_STEP
 
 
-def estimate(tools: Tools, items: list[Item]) -> Estimate:
-    """The longest recording of each of the commonest sizes stands for the others."""
-    order, by_size = tools.order, defaultdict(list)
-    for item in items:
-        by_size[item.size].append(item)
-    groups = sorted(by_size.values(), key=lambda own: -sum(item.frames for item in own))
-    seconds, sizes, rates = 0.0, [0.0], (0.0, 0.0)
-    for rank, group in enumerate(groups):
-        if rank < MAX_SIZES:
-            rates = _rates(tools, max(group, key=lambda item: item.frames))
-        steps = (step for item in group for step in due_steps(order, item))
-        seconds += rates[0] * sum(cost(step) for step in steps)
-        sizes += [rates[1] * item.frames for item in group if not item.is_made]
-    frames = sum(item.frames for item in items)
-    return Estimate(frames, seconds, round(sum(sizes)), round(max(sizes)), order.method.gpu)
+def estimate(order: Order, jobs: list[Job]) -> Estimate:
+    steps = [step for job in jobs for step in job.steps]
+    items = [step.item for step in steps if step.stage == "publish"]
+    fixed, by_size = study.VIDEO_BYTES
+    sizes = [
+        round(own.frames * (fixed + by_size * own.size[0] * own.size[1] / 1e6))
+        for own in items
+        if not own.is_made
+    ]
+    starts = sum(study.NETWORK_START if job.has_network(order) else study.START for job in jobs)
+    seconds = starts + sum(cost(order, step) for step in steps)
+    return Estimate(sum(own.frames for own in items), seconds, sum(sizes), max(sizes, default=0))
 
 
-def _rates(tools: Tools, item: Item) -> tuple[float, float]:
-    """Seconds for a unit of `cost`, and bytes for a frame."""
-
-    def middle(count: int) -> Video:
-        first = max((item.frames - count) // 2, 0)
-        return tools.video(item, range(first, min(first + count, item.frames)))
-
-    with TemporaryFile() as file:  # it has no name, so even a kill leaves no recording behind
-        video, started = middle(ENCODED), time.perf_counter()
-        write_video(path := Path(f"/proc/self/fd/{file.fileno()}"), video, video.times)
-        seconds, size = (
-            (time.perf_counter() - started) / len(video),
-            path.stat().st_size / len(video),
-        )
-    if tools.order.method.needs_people or tools.order.checking:
-        video, settings = middle(BATCH), tools.order.settings
-        spent = _timed(lambda: list(sightings(video, settings, tools.hardware, tools.finders)))
-        seconds += spent / len(video)
-        if looker := tools.looker:
-            image = next(iter(video))
-            seconds += (
-                SEARCHES * frame_interval(video.times) * _timed(lambda: searched(looker, image))
-            )
-    return seconds, size
-
-
-def _timed(work: Callable[[], object]) -> float:
-    work()  # which loads and converts the models
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+def notices(order: Order, expected: Estimate, cores: int) -> Iterator[str]:
+    if not expected.frames:
+        return
+    needed = expected.release + expected.scratch
+    said = (
+        f"The {expected.frames:,} frames that are due take roughly "
+        f"{study.duration(expected.seconds / cores)} on this machine's cores, without a GPU, and "
+        f"{study.amount(needed)} of disk."
+    )
+    is_timed = order.method.method in study.TIMED
+    yield said if is_timed else f"{said} That time leaves out the method {order.method.method}."
+    place = next(own for own in (order.out, *order.out.parents) if own.exists())
+    if (free := shutil.disk_usage(place).free) < study.SPARE * needed:
+        yield f"The disk may be too small: only {study.amount(free)} are free."

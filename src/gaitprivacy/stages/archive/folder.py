@@ -1,19 +1,19 @@
 """Anonymizes every recording in a folder: plans the work, runs it, and says what came of it."""
 
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from gaitprivacy.core import layout
 from gaitprivacy.core.errors import AuditError
-from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.source import IMAGE_SUFFIXES, is_bag
 from gaitprivacy.data.video.writer import CONTAINERS
-from gaitprivacy.stages.archive.estimate import estimate
+from gaitprivacy.stages.archive.estimate import estimate, notices
 from gaitprivacy.stages.archive.outcome import MANIFEST, Archived, conclude
-from gaitprivacy.stages.archive.planning import Planner, order_of
+from gaitprivacy.stages.archive.planning import Plan, Planner, order_of
 from gaitprivacy.stages.archive.running import run_items
-from gaitprivacy.stages.archive.tools import Tools
+from gaitprivacy.stages.archive.steps import jobs_for
 from gaitprivacy.stages.archive.worker import FAILED
 from gaitprivacy.stages.one_video import choose, makers
 from gaitprivacy.stages.standalone import fetch_models, reserved
@@ -48,14 +48,16 @@ def anonymize_folder(
     sources = [folder / own for own in listing.recordings]
     settings, method, fitted = choose(name, study, sources, topic)
     checkers = [settings.pose, *settings.searchers] if check else []
-    fetch_models([*makers(settings, method), *checkers], mirror)
+    if not dry_run:
+        fetch_models([*makers(settings, method), *checkers], mirror)
     order = order_of(folder, out, settings, method, fitted, check)
     if dry_run:
         plan = Planner(order, job_frames, force, is_dry=True).plan(listing, named)
         due = dict.fromkeys(item.name for item in plan.items)
         skipped = [own for own in plan.keys if own not in due and own not in plan.failed]
-        expected = estimate(Tools(order, Hardware(1, settings.device)), plan.items)
-        return Archived(list(due), skipped, plan.failed, listing.others, estimate=expected)
+        expected = estimate(order, jobs_for(order, plan.items, _batch_frames(plan, job_frames)))
+        notes = list(notices(order, expected, _cores()))
+        return Archived(list(due), skipped, plan.failed, listing.others, notes, estimate=expected)
 
     with reserved(out):
         evidence = Evidence(order.evidence)
@@ -65,15 +67,27 @@ def anonymize_folder(
         evidence.clear()
         (order.evidence / MANIFEST).unlink(missing_ok=True)
         plan = Planner(order, job_frames, force, is_dry=False).plan(listing, named)
-        # Short recordings are spread over the cores, but no job is mostly its start.
-        share = sum(item.frames for item in plan.items) // len(os.sched_getaffinity(0))
-        run_items(order, plan.items, min(max(share * 11 // 10, FRAMES), job_frames), list(options))
+        batch_frames = _batch_frames(plan, job_frames)
+        expected = estimate(order, jobs_for(order, plan.items, batch_frames))
+        for notice in notices(order, expected, _cores()):
+            print(notice, file=sys.stderr)
+        run_items(order, plan.items, batch_frames, list(options))
         for item in plan.items:
             if (failed := item.work / FAILED).exists():
                 plan.failed[item.name] = failed.read_text("utf-8", "surrogateescape")
             elif item.work.exists():
                 plan.failed[item.name] = "Snakemake ended without running its jobs."
         return conclude(order, plan)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+def _batch_frames(plan: Plan, job_frames: int) -> int:
+    """Short recordings are spread over the cores, but no job is mostly its start."""
+    share = 1.1 * sum(item.frames for item in plan.items) / _cores()
+    return min(max(round(share), FRAMES), job_frames)
 
 
 def _listing(folder: Path, out: Path) -> Listing:

@@ -20,14 +20,14 @@ from gaitprivacy.core.hardware import why_the_cpu
 from gaitprivacy.core.launcher import end_with_parent, require_room, snakemake_command
 from gaitprivacy.core.progress import LOG_EVERY_SECONDS
 from gaitprivacy.stages.archive.estimate import cost
-from gaitprivacy.stages.archive.steps import STAGES, Job, due_steps, pack
+from gaitprivacy.stages.archive.steps import STAGES, Job, jobs_for
 from gaitprivacy.stages.archive.store import Item, Order, save
 from gaitprivacy.stages.archive.worker import FAILED, STARTED
 
 SNAKEFILE = installation.ROOT / "workflow/archive.smk"
 BAR = "anonymizing: {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left"
 LINE = BAR.replace("|{bar}|", ",")
-FIRST_FRAMES = 200
+FIRST_SECONDS = 30  # of work
 DIED = "Its job died, perhaps for want of memory or time. See {}."
 
 
@@ -35,7 +35,7 @@ def run_items(order: Order, items: list[Item], batch_frames: int, options: list[
     """Afterwards, each is in the release, or has the reason why not in its folder."""
     shutil.rmtree(order.evidence / "logs", ignore_errors=True)
     while items := [own for own in items if own.work.exists() and not (own.work / FAILED).exists()]:
-        jobs = pack(order, [due_steps(order, item) for item in items], batch_frames)
+        jobs = jobs_for(order, items, batch_frames)
         if _run_jobs(order, jobs, options):
             return
         # A process that dies takes its batch along, and holds up the survey of all the others.
@@ -55,7 +55,7 @@ def _run_jobs(order: Order, jobs: list[Job], options: list[str]) -> bool:
     _hand_over(order, jobs, run)
     require_room(run)
     own = ["--keep-going", "--nolock", "--directory", str(run)]
-    total = sum(cost(step) for job in jobs for step in job.steps)
+    total = sum(cost(order, step) for job in jobs for step in job.steps)
     with (
         (logs / "snakemake.log").open("a") as log,
         subprocess.Popen(
@@ -82,17 +82,13 @@ def _hand_over(order: Order, jobs: list[Job], run: Path) -> None:
     (run / "progress").mkdir()
     (run / "logs").symlink_to(order.evidence / "logs")
     save(run / "order", order)
-    settings, method, listed = order.settings, order.method, []
-    detects = {"detect", "survey", "check"} if settings.pose.gpu else set()
     for number, job in enumerate(jobs):
         save(run / "jobs" / str(number), job)
-        stages = {step.stage for step in job.steps}
-        has_network = bool(stages & detects) or (method.gpu and "cover" in stages)
-        listed.append({"rule": job.rule, "needs": job.needs, "network": has_network})
+    listed = [{"rule": j.rule, "needs": j.needs, "network": j.has_network(order)} for j in jobs]
     plan: dict[str, object] = {
         "run": str(run),
         "origin": str(Path.cwd()),
-        "device": settings.device,
+        "device": order.settings.device,
     }
     plan |= {"rules": ["batch", *STAGES], "jobs": listed}
     (run / "jobs.json").write_text(json.dumps(plan))
@@ -125,7 +121,7 @@ def _watch(child: subprocess.Popen[bytes], progress: Path, total: float, log: Pa
                     done[file] = float(file.read_text())
             amount, now = min(sum(done.values()), total), time.monotonic()
             # The first frames are mostly the start of a job, and would promise weeks.
-            amount = amount if amount > min(FIRST_FRAMES, total / 20) else 0
+            amount = amount if amount > min(FIRST_SECONDS, total / 20) else 0
             bar.update(amount - bar.n)
             if bar.disable and now - told > LOG_EVERY_SECONDS:
                 told = now

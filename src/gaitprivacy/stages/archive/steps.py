@@ -29,6 +29,13 @@ class Job:
     steps: list[Step]
     needs: list[int] = field(default_factory=list)  # the numbers of earlier jobs
 
+    def has_network(self, order: Order) -> bool:
+        stages = {step.stage for step in self.steps}
+        detects = any(own.gpu for own in (order.settings.pose, *order.settings.searchers))
+        # A scene is searched for people where it is made: in the survey, or for a shot of its own.
+        looks = stages & {"detect", "survey", "describe", "check"}
+        return (detects and bool(looks)) or (order.method.gpu and "cover" in stages)
+
 
 def needs(order: Order, step: Step) -> list[tuple[str, int]]:
     """The stages and pieces of the same recording that must be done first."""
@@ -78,8 +85,9 @@ def due_steps(order: Order, item: Item) -> list[Step]:
     return [Step(stage, item, piece) for stage, piece in ranked]
 
 
-def pack(order: Order, steps: list[list[Step]], batch_frames: int) -> list[Job]:
-    """`steps` are each recording's. Jobs come after those that they need."""
+def jobs_for(order: Order, items: list[Item], batch_frames: int) -> list[Job]:
+    """Each comes after those that it needs."""
+    steps = [due_steps(order, item) for item in items]
     surveyed = STAGES.index("survey")
     before = [[s for s in own if STAGES.index(s.stage) < surveyed] for own in steps]
     after = [[s for s in own if STAGES.index(s.stage) > surveyed] for own in steps]

@@ -47,7 +47,7 @@ def run_job(run: Path, number: int, hardware: Hardware) -> None:
 def work(order: Order, job: Job, hardware: Hardware, progress: Path) -> None:
     if not all(own.is_current() for own in (order.making, order.checking) if own):
         raise AuditError("A weight file or the code has changed since this run began.")
-    meter = _Meter(progress)
+    meter = _Meter(order, progress)
     tools = Tools(order, hardware, meter.tick)
     if job.rule == "survey":
         places.survey(tools, [step.item for step in job.steps if _is_due(step)])
@@ -99,13 +99,13 @@ def reason(error: Exception) -> str:
 class _Meter:
     """Tells the run how much of this job is done, and ends the job if that run is gone."""
 
-    def __init__(self, file: Path) -> None:
-        self.file, self.told = file, time.monotonic()
+    def __init__(self, order: Order, file: Path) -> None:
+        self.order, self.file, self.told = order, file, time.monotonic()
         self.done, self.cost, self.read, self.reads = 0.0, 0.0, 0, 1
 
     @contextmanager
     def during(self, step: Step) -> Iterator[None]:
-        self.cost, self.read = cost(step), 0
+        self.cost, self.read = cost(self.order, step), 0
         self.reads = READS.get(step.stage, 1) * step.frames
         yield
         self.done, self.cost = self.done + self.cost, 0
