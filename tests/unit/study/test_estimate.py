@@ -37,7 +37,7 @@ def test_the_time_follows_the_work_and_the_cores():
 
 def test_what_is_not_timed_is_named():
     assert "leaves out" not in said()
-    command = {"theirs": {"method": "command", "command": "cp {input} {output}"}}
+    command = {"theirs": {"method": "command", "command": ["cp", "{input}", "{output}"]}}
     assert "leaves out the method command, the work on the GPU" in said(
         gpu=True, anonymizers=command
     )

@@ -3,7 +3,7 @@
 import base64
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -78,7 +78,7 @@ class Finder:
             size, scene = json.loads(next(file))
             small = cv2.imdecode(np.frombuffer(base64.b64decode(scene), np.uint8), cv2.IMREAD_COLOR)
             walks = sorted(map(_walk, file), key=lambda walk: (walk.first_frame, walk.walker))
-        return View(tuple(size), np.asarray(small)), walks
+        return replace(View.of(np.asarray(small)), size=tuple(size)), walks
 
 
 def _plain(value: bytes | np.ndarray) -> object:
