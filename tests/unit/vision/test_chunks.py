@@ -4,9 +4,11 @@ import tracemalloc
 
 import cv2
 import numpy as np
+import pytest
 
 from gaitprivacy.vision import chunks
 from helpers.scene import Scene
+from helpers.yard import yard
 
 
 def test_memory_does_not_grow_with_the_video(scene, monkeypatch):
@@ -37,3 +39,20 @@ def test_a_moving_camera_is_not_covered_all_over(tmp_path):
     (chunk,) = scene.footage().chunks
     assert not chunk.scene.is_fixed
     assert all(len(people) == 1 for people in chunk.people)
+
+
+@pytest.mark.parametrize(
+    ("cut", "expected"),
+    [
+        (3, [(3, 10, 20, 25)]),
+        (10, [(10, 10, 20, 25)]),
+        (12, [(0, 10, 12, 12), (12, 12, 20, 25)]),
+        (22, [(0, 10, 20, 22)]),
+    ],
+)
+def test_a_piece_has_its_own_frames_once_and_context_only_from_their_shot(cut, expected):
+    """Each chunk's first frame, first own one, end of its own, and end."""
+    sightings = ((yard(80, 48) // (1 if frame < cut else 3), []) for frame in range(25))
+    found = chunks.chunks(sightings, np.arange(25), True, range(10, 20))
+    firsts = [(own.times[0], own) for own in found]
+    assert [(f, f + c.own.start, f + c.own.stop, f + len(c.times)) for f, c in firsts] == expected
