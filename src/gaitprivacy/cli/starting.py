@@ -45,7 +45,7 @@ def init(
     if recordings:
         from gaitprivacy.stages.walks.fitting import fitted_study
 
-        text, facts = fitted_study(text, recordings, cameras, topic)
+        text, facts = fitted_study(text, recordings, folder, cameras, topic)
         print(*facts, sep="\n")
         command = ["gaitprivacy", "walks", str(recordings), "--out", str(folder)]
         command += ["--cameras", cameras] if cameras else []

@@ -224,6 +224,16 @@ def test_still_frames_and_finished_recordings_are_not_looked_at(model):
     assert not any(own.stat().st_mode & 0o077 for own in Path("out").rglob("*"))
 
 
+def test_neither_a_deleted_recording_nor_a_study_s_own_video_is_kept(model):
+    for name in ("a.mp4", "b.mp4", "out/results/videos/blur/1/a/1.mp4"):
+        film(name, [RED])
+    command("walks", ".", "--out", "out")
+    Path("b.mp4").unlink()
+    command("walks", ".", "--out", "out")
+    assert [row["path"] for row in sheet()] == ["../a.mp4"]
+    assert len(list(Path("out/found-walks").glob("*.jsonl"))) == 1
+
+
 def test_bad_files_are_listed_and_the_rest_is_drafted(model):
     film("in/good.mp4")
     film("in/nobody.mp4", [])

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
@@ -41,7 +41,15 @@ class Finder:
         path = str(Path(source.path).resolve())
         reading = source.camera, source.folder_fps, source.topic
         key = settings_key(self._key, recording_key(path), reading)
-        return Entry(str(self.folder / f"{digest(path)}.jsonl"), key)
+        return Entry(str(self._file(source)), key)
+
+    def _file(self, source: Source) -> Path:
+        return self.folder / f"{digest(str(Path(source.path).resolve()))}.jsonl"
+
+    def keep_only(self, sources: Iterable[Source]) -> None:
+        """No picture stays of a recording that was deleted."""
+        for file in set(self.folder.glob("*.jsonl")) - set(map(self._file, sources)):
+            Entry(str(file), "").discard()
 
     def detector(self, seen: Glance) -> PoseFinder:
         return self._load(self._imgsz(seen))

@@ -18,10 +18,10 @@ MOST_OPENED = 40  # recordings; a video is read through once before a frame of i
 
 
 def fitted_study(
-    template: str, folder: Path, cameras: str | None, topic: str | None
+    template: str, folder: Path, out: Path, cameras: str | None, topic: str | None
 ) -> tuple[str, list[str]]:
     """The study's text, and what the user should know of the recordings."""
-    recordings = Recordings.of(folder, StudySettings(topic=topic or ""))
+    recordings = Recordings.of(folder, out, StudySettings(topic=topic or ""))
     names = list(recordings.sources)
     named = named_cameras(names, cameras)
     seen = {}

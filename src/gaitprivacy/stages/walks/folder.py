@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from gaitprivacy.core import layout
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.source import Source
@@ -35,10 +36,13 @@ class Recordings:
     others: list[str]  # files that are no recordings
 
     @classmethod
-    def of(cls, folder: Path, settings: StudySettings) -> "Recordings":
+    def of(cls, folder: Path, out: Path, settings: StudySettings) -> "Recordings":
+        """`out` is the study's folder. It may lie among the recordings, and its videos are none."""
         if not folder.is_dir():
             raise AuditError(f"{folder} is no folder. Name the folder that holds the recordings.")
-        names, others, failed = list_recordings(folder)
+        found, others, failed = list_recordings(folder)
+        results = (out / layout.RESULTS).resolve()
+        names = [own for own in found if not (folder / own).resolve().is_relative_to(results)]
         if not names:
             raise AuditError(
                 " ".join([*failed.values(), f"{folder} holds no video, bag or frames."])
@@ -70,7 +74,7 @@ def find_walks(
 ) -> tuple[Draft, Recordings]:
     """Writes the draft sheet and the page into `out`."""
     settings = _settings(study, topic)
-    recordings = Recordings.of(folder, settings)
+    recordings = Recordings.of(folder, out, settings)
     named = named_cameras(list(recordings.sources), cameras)
     if settings.private:
         keep_private()
@@ -78,6 +82,7 @@ def find_walks(
         fetch_models([settings.pose], mirror)
         hardware = Hardware(len(os.sched_getaffinity(0)), settings.device)
         finder = Finder(settings.pose, study is None, hardware, out / FOUND_WALKS)
+        finder.keep_only(recordings.sources.values())
         _search(recordings, finder)
         done = {
             name: own for name, own in recordings.sources.items() if name not in recordings.failed
