@@ -23,7 +23,7 @@ def said(cores=1, gpu=False, **changes):
 
 
 def minutes(**changes):
-    number, unit = re.search(r"roughly (\d+) (\w+)", said(**changes)).groups()
+    number, unit = re.search(r"roughly \d+ to (\d+) (\w+)", said(**changes)).groups()
     return int(number) * {"minutes": 1, "hours": 60, "days": 1440}[unit]
 
 

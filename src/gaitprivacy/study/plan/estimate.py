@@ -23,9 +23,10 @@ from gaitprivacy.study.settings.detectors import Yolo
 from gaitprivacy.study.settings.networks import NetworkSettings
 from gaitprivacy.study.settings.silhouette_networks import SilhouetteNetwork
 
-# Times are processor seconds.
+# Times are seconds of a busy core without bfloat16. Others take as little as this share of them.
+QUICKEST = 0.25
 START, NETWORK_START = 3.0, 10.0  # of a job
-YOLO = 0.55  # YOLO11n, for a million pixels of input
+YOLO = 0.75  # YOLO11n, for a million pixels of input
 YOLO_SIZES = {"n": 1, "s": 3, "m": 9, "l": 12, "x": 26}  # by their operations
 BACKBONE = 2.0  # for a clip
 # For a frame: passes of a detector, seconds for a million of its pixels, and seconds besides.
@@ -33,15 +34,15 @@ FRAME = {
     "simulate": (0, 0.1, 0.015),
     "poses": (1, 0.01, 0),
     "detect": (1.3, 0.01, 0.005),
-    "scan": (0.5, 0.02, 0),
-    "anonymize": (0.3, 0.05, 0.01),
+    "scan": (0.8, 0.02, 0),
+    "anonymize": (0.5, 0.05, 0.01),
     "search": (2, 0.05, 0.005),
     "expose": (0, 0.05, 0.005),
     "look": (0, 0.01, 0.005),
 }
 OTHER_FRAME = 0, 0, 0.001
 # For a frame of a training batch, on poses and on silhouettes.
-STEP = {"small": (0.001, 0.004), "full": (0.0035, 0.05)}
+STEP = {"small": (0.002, 0.008), "full": (0.007, 0.06)}
 QUICK_MODEL = 0.002  # for a clip that is trained on
 TIMED = {"none", "blur", "face-blur", "pixelate", "mask-out", "avatar", "jitter", "retarget"}
 
@@ -89,8 +90,9 @@ def estimate(study: CheckedStudy, jobs: list[Job], cores: int, has_gpu: bool) ->
         threads = min(cores, 8) if job.gpu and job.stage != "train" else 1
         ends[job] = own / threads + max((ends.get(need, 0) for need in job.needs), default=0)
     needed = OTHER_BYTES + sum(size(part, footage) for job in jobs for part in job.parts)
+    longest = max(total / cores, *ends.values())
     said = (
-        f"What is left of this study takes roughly {_duration(max(total / cores, *ends.values()))} "
+        f"What is left of this study takes roughly {_duration(longest)} "
         f"on {cores} {'core' if cores == 1 else 'cores'}, and {_amount(needed)} of disk."
     )
     untimed = dict.fromkeys(filter(None, (_untimed(part) for job in jobs for part in job.parts)))
@@ -181,8 +183,10 @@ def _untimed(job: Job) -> str:
 
 def _duration(seconds: float) -> str:
     units = ((86400, "days"), (3600, "hours"), (60, "minutes"))
-    length, unit = next((own for own in units if seconds >= 2 * own[0]), units[-1])
-    return f"{max(round(seconds / length), 2)} {unit}"
+    length, unit = next((own for own in units if QUICKEST * seconds >= own[0]), units[-1])
+    return (
+        f"{max(round(QUICKEST * seconds / length), 1)} to {max(round(seconds / length), 2)} {unit}"
+    )
 
 
 def _amount(size: float) -> str:
