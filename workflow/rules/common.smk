@@ -33,9 +33,8 @@ def plan_run():
             "folder. Name that study, or run the example in another folder."
         )
     run = Run(replace(study, pins=recipes.conda_pins() if uses_conda() else {}), is_asked_again)
-    due = list(filter(run.is_due, run.plan.jobs))
     has_gpu = study.settings.device == "cuda" or (study.settings.device == "auto" and CARDS > 0)
-    for notice in [*notices(study), *estimate(study, due, core_count(), has_gpu)]:
+    for notice in [*notices(study), *estimate(study, run.unfinished(), core_count(), has_gpu)]:
         logger.warning(notice)
     return run
 

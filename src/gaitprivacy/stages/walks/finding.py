@@ -59,19 +59,21 @@ class Finder:
 
     def _loaded(self, imgsz: int) -> PoseFinder:
         # Whom a window finds depends on the window, and an audit's will be others.
-        changes = {"imgsz": imgsz, "window": False} if isinstance(self.pose, Yolo) else {}
-        pose = self.pose.model_copy(update=changes)
+        changes = {"imgsz": imgsz, "window": False}
+        pose = self.pose.model_copy(update=changes if isinstance(self.pose, Yolo) else None)
         return load_finder(pose, self.hardware, user_cache())
 
-    def find(self, source: Source, seen: Glance, advance: Callable[[float], object]) -> None:
-        """`advance` is told each further share of the recording that has been read."""
+    def find(
+        self, source: Source, seen: Glance, size: int, advance: Callable[[float], object]
+    ) -> None:
+        """`advance` is told each further share of its `size` that has been read."""
         entry, video = self.entry(source), Video(source)
         wanted = frames_to_look_at(video.times).tolist()
 
         def frames() -> Iterator[tuple[int, np.ndarray]]:
             for frame in zip(wanted, video.only(wanted), strict=True):
                 yield frame
-                advance(1 / len(wanted))
+                advance(size // len(wanted))
 
         found = looks(frames(), video.info, self.detector(seen), self._imgsz(seen))
         scene = cv2.imencode(".png", seen.view.small)[1].tobytes()

@@ -120,9 +120,7 @@ def _search(recordings: Recordings, finder: Finder) -> None:
             if name not in recordings.failed:
                 finder.detector(seen)  # a fault of the model is not the recording's
                 with recordings.trying(name):
-                    finder.find(
-                        source, seen, lambda share, size=size: bar.update(int(share * size))
-                    )
+                    finder.find(source, seen, size, bar.update)
             bar.update(start + size - bar.n)
 
 

@@ -44,6 +44,10 @@ class Run:
     def is_due(self, job: Job) -> bool:
         return job.target in self._due or self.is_forced(job) or not self._is_done(job)
 
+    def unfinished(self) -> list[Job]:
+        """Unlike what is due, this is known before Snakemake says which jobs are forced."""
+        return [job for job in self.plan.jobs if not self._is_done(job)]
+
     def to_remake(self, job: Job) -> list[str]:
         """The files that must be made again for a job that is due, though they may exist: its own,
         and any that it reads and that are damaged."""
