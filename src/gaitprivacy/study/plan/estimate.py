@@ -92,8 +92,8 @@ def estimate(study: CheckedStudy, jobs: list[Job], cores: int, has_gpu: bool) ->
     needed = OTHER_BYTES + sum(size(part, footage) for job in jobs for part in job.parts)
     longest = max(total / cores, *ends.values())
     said = (
-        f"What is left of this study takes roughly {_duration(longest)} "
-        f"on {cores} {'core' if cores == 1 else 'cores'}, and {_amount(needed)} of disk."
+        f"What is left of this study takes roughly {duration(longest)} "
+        f"on {cores} {'core' if cores == 1 else 'cores'}, and {amount(needed)} of disk."
     )
     untimed = dict.fromkeys(filter(None, (_untimed(part) for job in jobs for part in job.parts)))
     if left_out := [*untimed, *["the work on the GPU"] * has_gpu]:
@@ -105,7 +105,7 @@ def estimate(study: CheckedStudy, jobs: list[Job], cores: int, has_gpu: bool) ->
     yield said
     results = Path(layout.RESULTS)  # may be a link to another disk
     if (free := shutil.disk_usage(results if results.exists() else Path()).free) < SPARE * needed:
-        yield f"The disk may be too small: only {_amount(free)} are free. Make room before the run."
+        yield f"The disk may be too small: only {amount(free)} are free. Make room before the run."
 
 
 def footage_of(study: CheckedStudy) -> Footage:
@@ -181,7 +181,7 @@ def _untimed(job: Job) -> str:
     return ""
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     units = ((86400, "days"), (3600, "hours"), (60, "minutes"))
     length, unit = next((own for own in units if QUICKEST * seconds >= own[0]), units[-1])
     return (
@@ -189,5 +189,5 @@ def _duration(seconds: float) -> str:
     )
 
 
-def _amount(size: float) -> str:
+def amount(size: float) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
