@@ -2,6 +2,8 @@
 
 import os
 import re
+import unicodedata
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,15 +54,19 @@ def list_recordings(folder: Path) -> Listing:
         if len(images) >= MIN_FRAMES and not videos:
             found.recordings.append(name)
             files = [own for own in files if own not in images]
-        for own in files:
-            kind = found.recordings if own in videos else found.others
-            kind.append(own.relative_to(folder).as_posix())
+        for file in files:
+            kind = found.recordings if file in videos else found.others
+            kind.append(file.relative_to(folder).as_posix())
         for own in filter(names.get, shown):
             is_ours = own.endswith(layout.EVIDENCE) or names.get(own + layout.EVIDENCE)
             if not is_ours and (real := (here / own).resolve()) not in above:  # a link may loop
                 visit(here / own, above | {real})
 
     visit(folder, frozenset([folder.resolve(), *folder.resolve().parents]))
+    if "." in found.recordings and len(found.recordings) > 1:  # snapshots, above the recordings
+        found.recordings.remove(".")
+        images = (own.name for own in folder.iterdir() if own.suffix.lower() in IMAGE_SUFFIXES)
+        found.others.extend(own for own in images if own[0] != ".")
     found.recordings.sort(key=natural_order)
     found.others.sort(key=natural_order)
     return found
@@ -68,7 +74,28 @@ def list_recordings(folder: Path) -> Listing:
 
 def stem_of(folder: Path, name: str) -> str:
     """A recording's name without its ending. A folder has none."""
-    return name if (folder / name).is_dir() else name.removesuffix(".zstd").rpartition(".")[0]
+    if (folder / name).is_dir():
+        return name
+    return Path(name.removesuffix(".zstd")).with_suffix("").as_posix()
+
+
+def output_names(folder: Path, recordings: list[str]) -> dict[str, str]:
+    """What each is called in a release: `a.mov` is `a.mp4`, or `a.mov.mp4` beside an `a.avi`.
+    One whose name is taken even so is left out."""
+
+    def alike(name: str) -> str:
+        """A release may be copied to any file system."""
+        return unicodedata.normalize("NFC", name).casefold()
+
+    stems = {name: stem_of(folder, name) for name in recordings}
+    counts, outputs, taken = Counter(map(alike, stems.values())), {}, set()
+    for name in sorted(recordings, key=lambda name: name != stems[name] + ".mp4"):
+        is_plain = counts[alike(stems[name])] == 1 or name == stems[name] + ".mp4"
+        output = (stems[name] if is_plain else name) + ".mp4"
+        if alike(output) not in taken:
+            outputs[name] = output
+            taken.add(alike(output))
+    return outputs
 
 
 def named_cameras(names: list[str], pattern: str | None) -> dict[str, str]:

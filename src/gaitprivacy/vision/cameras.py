@@ -5,11 +5,12 @@ plain wall, recordings are kept apart, which costs only what they would have sha
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from gaitprivacy.vision.background import difference, lit_as
+from gaitprivacy.vision.background import difference, filled, lit_as
 from gaitprivacy.vision.regions import shrunk
 
 SIDE = 240  # pixels on the longer side; a camera that has turned by two of them is another
@@ -27,16 +28,27 @@ class View:
 
     size: tuple[int, int]  # the recording's width and height
     small: np.ndarray  # BGR
+    seen: np.ndarray  # [h, w] bool; false around where someone stood throughout
 
     @classmethod
-    def of(cls, scene: np.ndarray) -> "View":
-        return cls((scene.shape[1], scene.shape[0]), shrunk(scene, SIDE))
+    def of(cls, scene: np.ndarray, holes: np.ndarray | None = None) -> "View":
+        """`holes` are [H, W] uint8."""
+        holes = np.zeros(scene.shape[:2], np.uint8) if holes is None else holes
+        near = cv2.dilate(shrunk((holes > 0) * np.uint8(255), SIDE), np.ones((9, 9), np.uint8))
+        return cls(
+            (scene.shape[1], scene.shape[0]), shrunk(filled(scene, holes > 0), SIDE), near == 0
+        )
+
+    @cached_property
+    def detail(self) -> np.ndarray:
+        grey = cv2.cvtColor(self.small, cv2.COLOR_BGR2GRAY).astype(np.float32)
+        return cv2.GaussianBlur(grey, (0, 0), 0.8) - cv2.GaussianBlur(grey, (0, 0), 2.5)
 
     def agreement(self, other: "View") -> tuple[bool, bool]:
         """Whether nothing speaks against one camera, and whether the pictures also prove it."""
         if self.size != other.size:
             return False, False
-        ours, theirs = _detail(self.small), _detail(other.small)
+        ours, theirs = (own.detail * (self.seen & other.seen) for own in (self, other))
         shared, *powers = (
             cv2.resize(own, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
             for own in (ours * theirs, ours**2, theirs**2)
@@ -44,14 +56,14 @@ class View:
         shows = np.maximum(*powers) > FAINT**2
         agreeing = np.count_nonzero(shows & (shared > ALIKE * np.sqrt(powers[0] * powers[1])))
         may_be = bool(agreeing >= AGREEING * shows.sum())
-        return may_be, may_be and agreeing >= TELLING * CELLS**2
+        return may_be, may_be and bool(agreeing >= TELLING * CELLS**2)
 
     def may_replace(self, other: "View") -> bool:
         """Whether one camera's picture can stand for the other: the day's not for the night's."""
         if not self.agreement(other)[0]:
             return False
         changed = difference(lit_as(self.small, other.small), other.small) >= CHANGE
-        return bool(changed.mean() <= MOST_CHANGED)
+        return bool((changed & self.seen & other.seen).mean() <= MOST_CHANGED)
 
 
 @dataclass
@@ -72,8 +84,3 @@ class Cameras:
             name += "+"
         self.known[name] = view
         return name
-
-
-def _detail(picture: np.ndarray) -> np.ndarray:
-    grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY).astype(np.float32)
-    return cv2.GaussianBlur(grey, (0, 0), 0.8) - cv2.GaussianBlur(grey, (0, 0), 2.5)

@@ -2,10 +2,9 @@
 
 import base64
 import json
-from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, replace
 from functools import lru_cache
-from itertools import compress
 from pathlib import Path
 
 import cv2
@@ -22,7 +21,7 @@ from gaitprivacy.stages.walks.cutting import Walk, walks_in
 from gaitprivacy.stages.walks.following import trails
 from gaitprivacy.stages.walks.glance import Glance
 from gaitprivacy.stages.walks.looking import frames_to_look_at, looks
-from gaitprivacy.study.settings.detectors import PoseEstimator
+from gaitprivacy.study.settings.detectors import PoseEstimator, Yolo
 from gaitprivacy.vision.cameras import View
 from gaitprivacy.vision.detectors import PoseFinder, load_finder
 
@@ -42,29 +41,39 @@ class Finder:
         path = str(Path(source.path).resolve())
         reading = source.camera, source.folder_fps, source.topic
         key = settings_key(self._key, recording_key(path), reading)
-        return Entry(str(self.folder / f"{digest(path)}.jsonl"), key)
+        return Entry(str(self._file(source)), key)
+
+    def _file(self, source: Source) -> Path:
+        return self.folder / f"{digest(str(Path(source.path).resolve()))}.jsonl"
+
+    def keep_only(self, sources: Iterable[Source]) -> None:
+        """No picture stays of a recording that was deleted."""
+        for file in set(self.folder.glob("*.jsonl")) - set(map(self._file, sources)):
+            Entry(str(file), "").discard()
 
     def detector(self, seen: Glance) -> PoseFinder:
         return self._load(self._imgsz(seen))
 
     def _imgsz(self, seen: Glance) -> int:
-        return seen.imgsz if self.is_fitted else getattr(self.pose, "imgsz", seen.imgsz)
+        return self.pose.imgsz if isinstance(self.pose, Yolo) and not self.is_fitted else seen.imgsz
 
     def _loaded(self, imgsz: int) -> PoseFinder:
-        pose = self.pose.model_copy(update={"imgsz": imgsz}) if self.is_fitted else self.pose
+        # Whom a window finds depends on the window, and an audit's will be others.
+        changes = {"imgsz": imgsz, "window": False}
+        pose = self.pose.model_copy(update=changes if isinstance(self.pose, Yolo) else None)
         return load_finder(pose, self.hardware, user_cache())
 
-    def find(self, source: Source, seen: Glance, advance: Callable[[float], object]) -> None:
-        """`advance` is told each further share of the recording that has been read."""
+    def find(
+        self, source: Source, seen: Glance, size: int, advance: Callable[[float], object]
+    ) -> None:
+        """`advance` is told each further share of its `size` that has been read."""
         entry, video = self.entry(source), Video(source)
         wanted = frames_to_look_at(video.times).tolist()
 
         def frames() -> Iterator[tuple[int, np.ndarray]]:
-            for frame in zip(
-                wanted, compress(video, np.isin(range(len(video)), wanted)), strict=True
-            ):
+            for frame in zip(wanted, video.only(wanted), strict=True):
                 yield frame
-                advance(1 / len(wanted))
+                advance(size // len(wanted))
 
         found = looks(frames(), video.info, self.detector(seen), self._imgsz(seen))
         scene = cv2.imencode(".png", seen.view.small)[1].tobytes()
@@ -79,7 +88,7 @@ class Finder:
             size, scene = json.loads(next(file))
             small = cv2.imdecode(np.frombuffer(base64.b64decode(scene), np.uint8), cv2.IMREAD_COLOR)
             walks = sorted(map(_walk, file), key=lambda walk: (walk.first_frame, walk.walker))
-        return View(tuple(size), np.asarray(small)), walks
+        return replace(View.of(np.asarray(small)), size=tuple(size)), walks
 
 
 def _plain(value: bytes | np.ndarray) -> object:
