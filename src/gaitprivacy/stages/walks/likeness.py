@@ -42,9 +42,8 @@ def clothes(image: np.ndarray, joints: np.ndarray, height: float) -> np.ndarray:
     ]
     starts, ends = np.array(parts).transpose(1, 0, 2, 3)[:, :, None]
     places = (starts + _ALONG * (ends - starts)).reshape(len(parts), -1, 2).astype(np.float32)
-    pixels = cv2.remap(
-        image, *places.transpose(2, 0, 1), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
+    x, y = places.transpose(2, 0, 1)
+    pixels = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return np.median(cv2.cvtColor(pixels, cv2.COLOR_BGR2Lab), axis=1)
 
 
