@@ -26,8 +26,8 @@ STAMPS = [0, 1, 2, 5, 6, 7, 11, 12]
 
 
 @pytest.fixture(autouse=True)
-def _private_cache(here, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(here / "cache"))
+def _private_cache(here, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
 
 
 def anonymize(source, target, method, study=None, force=False):

@@ -15,8 +15,10 @@ from pathlib import Path
 
 import pytest
 
+from gaitprivacy import api
 from gaitprivacy.core.installation import PROFILES
 from gaitprivacy.data.formats.poses import write_poses
+from helpers import archive
 from helpers.builders import person, poses_of, save_study, split
 from helpers.workflow import run_study, snakemake, table, tiny_study
 
@@ -155,3 +157,15 @@ def test_gpu_jobs_keep_their_card_and_get_their_own_partition(cluster, tmp_path)
     first, second = (int(re.search(r"mem=(\d+)", job)[1]) for job in submitted(cluster)[-2:])
     assert second == 2 * first
     assert submitted(cluster)[-1].startswith("cpu=4,")
+
+
+def test_a_folder_is_anonymized_on_a_cluster(cluster, here, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))  # for its pose model
+    save_study(archive.STUDY)
+    archive.record("i n/{a}.mp4", archive.walk(8))
+    before, options = len(submitted(cluster)), ["--profile", "slurm", "--resources", "gpu=0"]
+    done = api.anonymize(
+        "i n", "o {u} t", "mask-out", study="study.yaml", options=options + POLLING
+    )
+    assert (done.made, done.verification.passed) == (["{a}.mp4"], True)
+    assert len(submitted(cluster)) > before

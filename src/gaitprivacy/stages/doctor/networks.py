@@ -84,7 +84,7 @@ def _gradients(
     for device in (side.torch_device() for side in sides):
         network = deepcopy(trained).to(device)
         terms = learner.losses(network, batch.to(device), labels.to(device))
-        sum(terms.values()).backward()
+        torch.stack(list(terms.values())).sum().backward()
         parts = [own.grad.flatten() for own in network.parameters() if own.grad is not None]
         gradients.append(torch.cat(parts).cpu().numpy())
     return gradients
