@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from gaitprivacy import api
-from gaitprivacy.cli.options import Mirror
+from gaitprivacy.cli.options import Mirror, Topic
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.files import legible
 from gaitprivacy.core.hardware import Device, Hardware
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from gaitprivacy.stages.verify.evidence import Verification
 
 MAX_FINDINGS, MAX_TIMES = 10, 4  # that are printed; the page has them all
-
-Topic = Annotated[str, Option(help="The image topic of ROS bags that have several.")]
 
 app = typer.Typer()
 

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gaitprivacy.cli.options import Mirror
+from gaitprivacy.cli.options import Mirror, Topic
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.launcher import require_room, snakemake_command
 from gaitprivacy.stages.walks import NAMING_PAGE, SHEET
@@ -22,7 +22,6 @@ Cameras = Annotated[
     str | None,
     Option(metavar="PATTERN", help="Names cameras by path, as in '{camera}/*', not by picture."),
 ]
-Topic = Annotated[str | None, Option(help="The image topic of ROS bags that have several.")]
 
 
 @app.command()
@@ -32,7 +31,7 @@ def init(
         Path | None, Option(metavar="FOLDER", help="Uncut recordings, to fit the study to.")
     ] = None,
     cameras: Cameras = None,
-    topic: Topic = None,
+    topic: Topic = "",
 ) -> None:
     """Write a commented study to start from, and an empty sheet."""
     from gaitprivacy.core.installation import TEMPLATES
@@ -72,7 +71,7 @@ def walks(
         Path | None, Option(help="Gives the pose model. By default DIR/study.yaml, if it exists.")
     ] = None,
     cameras: Cameras = None,
-    topic: Topic = None,
+    topic: Topic = "",
     mirror: Mirror = None,
 ) -> None:
     """Find the walks in recordings, to be named. The exit status is 1 if one cannot be read."""
