@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
 
+from gaitprivacy.core.attacks import UNTRAINED_KINDS
 from gaitprivacy.core.clips import ORIGINAL, Clip
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.schema import suggest
@@ -41,10 +42,11 @@ def method_problems(
             for problem in _fitting_problems(fitting, clips, folds):
                 yield (*place, "fit"), problem
         imitation = method.imitation()
-        if imitation and folds and not any(black_boxes(study, imitation).values()):
+        models = {recognizer.model for recognizer in study.recognizers.values()}
+        if imitation and folds and models <= imitation.surrogates:
             problem = (
                 "every recognizer has the architecture of a surrogate, which it was optimised "
-                "against, so they would overstate its protection. Add another, such as gei."
+                "against, so they would overstate its protection. Add another, such as gaitgl."
             )
             yield place, problem
         if imitation and imitation.gallery_seed is not None and not folds:
@@ -65,7 +67,25 @@ def _shared_file(study: Study, recognizer: Recognizer, clips: list[Clip]) -> str
 
 
 def black_boxes(study: Study, imitation: Imitation) -> dict[str, bool]:
-    return {name: own.model not in imitation.surrogates for name, own in study.recognizers.items()}
+    known = imitation.surrogates | imitation.features
+    return {name: own.model not in known for name, own in study.recognizers.items()}
+
+
+def attacked_clips(study: Study, clips: list[Clip], folds: list[Fold]) -> list[Clip]:
+    """Those whose anonymized copies an attack or the classifier looks at; without splits, all."""
+    if not folds or study.attributes:
+        return clips
+    needed = set()
+    for fold in folds:
+        for test in fold.tests.values():
+            needed.update(test.probes)
+            if {"informed", "retrained"} & set(study.attacks):
+                needed.update(test.gallery)
+        if set(study.attacks) - set(UNTRAINED_KINDS):
+            needed.update(fold.train)
+        if fold.has_labels:
+            needed.update(fold.labelled_tests())
+    return [clip for clip in clips if clip in needed]
 
 
 def fitting_clips(fitting: Fitting, clips: list[Clip], folds: list[Fold]) -> list[Clip]:

@@ -1,7 +1,8 @@
 """The prior that has learned only walking silhouettes, and its training.
 
 Its networks work at 16 × 16 and below, which makes them quick on a CPU. The VAE is trained first,
-and then the denoiser on that VAE's latents.
+on masks with all the faults of a segmentation, so that it can encode any. The denoiser then learns
+from that VAE's latents of sound masks, so that it leads back to such.
 """
 
 import shutil
@@ -161,7 +162,7 @@ def train_prior(
     """
     device, unfinished = hardware.torch_device(), folder / "unfinished"
     count = min(MAX_WINDOWS, iterations)
-    windows = torch.from_numpy(_simulated(count) if walks is None else _cut(walks, count))
+    windows = torch.from_numpy(_simulated(count, True) if walks is None else _cut(walks, count))
     torch.manual_seed(0)
     vae, denoiser = Autoencoder(), Denoiser()
     networks = nn.ModuleDict({"vae": vae, "denoiser": denoiser})
@@ -190,6 +191,8 @@ def train_prior(
         }
 
     _fit(vae, vae_losses, iterations, 0.03, unfinished / "vae")
+    if walks is None:
+        windows = torch.from_numpy(_simulated(count, False))
     with torch.no_grad(), autocast(device, "auto"):
         latents = torch.stack([vae.posterior(window.to(device) / 255)[0] for window in windows])
         vae.scale.copy_(1 / latents.std())
@@ -224,10 +227,10 @@ def _fit(network: nn.Module, losses: Losses, steps: int, limit: float, folder: P
     loop.train(network, optimizer, losses, schedule, checkpoints, 0, str(folder))
 
 
-def _simulated(count: int) -> np.ndarray:
+def _simulated(count: int, faults: bool) -> np.ndarray:
     """[at most count, WINDOW, 64, 64]"""
     numbers = progress(range(count), "simulation", "walk")
-    walks = (training_walk(np.random.default_rng([0, number]), WINDOW) for number in numbers)
+    walks = (training_walk(np.random.default_rng([0, n]), WINDOW, faults) for n in numbers)
     return np.stack([walk for walk in walks if len(walk) == WINDOW])
 
 

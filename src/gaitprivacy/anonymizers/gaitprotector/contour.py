@@ -7,7 +7,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from gaitprivacy.anonymizers.base import Setup
-from gaitprivacy.anonymizers.gaitprotector.objective import Objective, Piece, pieces, released
+from gaitprivacy.anonymizers.gaitprotector.objective import Objective
+from gaitprivacy.anonymizers.gaitprotector.pieces import Piece, joined, pieces
 from gaitprivacy.data.silhouettes import Silhouettes
 from gaitprivacy.study.settings.protectors import ContourPGD
 
@@ -16,7 +17,7 @@ MOMENTUM = 0.9
 
 def descend(settings: ContourPGD, piece: Piece, random: Generator, setup: Setup) -> Tensor:
     """[T, 64, 64], positive on the person."""
-    values = (piece.source > 0.5).float() - 0.5
+    values = (piece.frames > 0.5).float() - 0.5
     if not settings.iterations:
         return values
     size = 2 * settings.band + 1
@@ -45,4 +46,4 @@ def protect(
     setup: Setup,
 ) -> np.ndarray:
     parts = pieces(source, target, settings.window, random, setup.hardware.torch_device())
-    return np.concatenate([released(descend(settings, piece, random, setup)) for piece in parts])
+    return joined(parts, lambda piece: (descend(settings, piece, random, setup) > 0).cpu().numpy())

@@ -6,6 +6,7 @@ import numpy as np
 
 from gaitprivacy.anonymizers.base import Examples
 from gaitprivacy.anonymizers.gaitprotector.compact_prior import train_prior
+from gaitprivacy.anonymizers.gaitprotector.energy import train_label_model
 from gaitprivacy.core.clips import Clip
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.hardware import Hardware
@@ -14,6 +15,7 @@ from gaitprivacy.data.silhouettes import Silhouettes
 from gaitprivacy.recognizers.base import TrainingSet
 from gaitprivacy.study.settings.base import invoke
 from gaitprivacy.study.settings.protectors import SurrogateFitting, surrogate_folder
+from gaitprivacy.study.settings.recognizers import GEI
 from gaitprivacy.study.settings.silhouette_networks import SilhouetteNetwork
 from gaitprivacy.study.weights.priors import prior_folder
 
@@ -21,6 +23,10 @@ from gaitprivacy.study.weights.priors import prior_folder
 def fit(settings: SurrogateFitting, examples: Examples, folder: Path, hardware: Hardware) -> None:
     walks = examples.silhouettes()
     _train_surrogates(settings.surrogates, walks, folder, hardware)
+    labelled = [clip for clip in walks if clip.label]
+    if len({clip.label for clip in labelled}) > 1:
+        labels, people = np.array([(clip.label, clip.subject) for clip in labelled]).T
+        train_label_model([walks[clip] for clip in labelled], labels, people, folder)
     if settings.prior_iterations:
         place = prior_folder("fitted", folder)
         train_prior(place, list(walks.values()), hardware, settings.prior_iterations)
@@ -44,3 +50,5 @@ def _train_surrogates(
         steady = [at_rate(walk, fps) for walk in walks.values()]
         data = TrainingSet(steady, labels, scenes, number, surrogate_folder(folder, number), fps)
         invoke(surrogate).train(data, hardware)
+    data = TrainingSet(list(walks.values()), labels, scenes, 0, surrogate_folder(folder, "shape"))
+    invoke(GEI()).train(data, hardware)

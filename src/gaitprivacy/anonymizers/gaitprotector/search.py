@@ -1,4 +1,4 @@
-"""GaitProtector's search: invert a walk into the prior's latents, and optimise those."""
+"""GaitProtector's search: warp a walk, invert it into the prior's latents, and optimise those."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -9,44 +9,50 @@ from torch import Tensor
 
 from gaitprivacy.anonymizers.base import Setup
 from gaitprivacy.anonymizers.gaitprotector.compact_prior import CompactPrior
-from gaitprivacy.anonymizers.gaitprotector.objective import Objective, Piece, pieces, released
+from gaitprivacy.anonymizers.gaitprotector.masks import outline, tidied
+from gaitprivacy.anonymizers.gaitprotector.objective import Objective
+from gaitprivacy.anonymizers.gaitprotector.pieces import Piece, joined, pieces
 from gaitprivacy.anonymizers.gaitprotector.prior import Prior, VideoPrior
+from gaitprivacy.anonymizers.gaitprotector.warp import warped
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.data.silhouettes import Silhouettes
 from gaitprivacy.nn.layers import autocast
 from gaitprivacy.study.settings.protectors import GaitProtector
 from gaitprivacy.study.weights.priors import is_compact, prior_folder
 
-OWN_RATE = 0.4  # of each frame's own latent, as a share of the rate of what all frames share
+LONGER = 1.05  # the most that an outline may be, as a multiple of its source's
+INVERT = True
 
 
-def search(settings: GaitProtector, piece: Piece, setup: Setup) -> Tensor:
-    """[T, 64, 64] logits. Each window goes through the prior alone, in the search as at the end."""
-    device, depth = piece.source.device, settings.depth
+def search(settings: GaitProtector, piece: Piece, setup: Setup) -> np.ndarray:
+    """[T, 64, 64] binary. Each window goes through the prior alone, in the search as at the end."""
+    device, depth, start = piece.device, settings.depth, piece.frames
     folder = prior_folder(settings.prior, setup.fitted)
     prior = load_prior(folder, settings.steps, settings.resolution, device)
+    objective = Objective(settings, piece, setup)
+    if settings.iterations and settings.warp and settings.shape:
+        start = warped(objective, settings.warp)
 
     with autocast(device, settings.precision):
-        latents = [prior.invert(prior.encode(piece.source[span]), depth) for span in piece.windows]
-    # A change that all frames share learns from every update, and does not flicker.
-    shared = torch.zeros_like(latents[0][0])
+        latents = torch.cat([prior.invert(prior.encode(start[w]), depth * INVERT) for w in piece.windows])
+    # All frames share the change, so each learns from every update, and no seam shows.
+    change = piece.stance.new_zeros(piece.stance.shape[1], *latents.shape[1:], requires_grad=True)
 
-    def generate(number: int) -> Tensor:
+    def generate(window: slice) -> Tensor:
+        moved = latents[window] + torch.tensordot(piece.stance[window], change, 1)
         with autocast(device, settings.precision):
-            return prior.decode(prior.denoise(latents[number] + shared, depth))
+            return prior.decode(prior.denoise(moved, depth))
 
-    if settings.iterations:
-        objective = Objective(settings, piece, setup)
-        optimizer = torch.optim.Adam([shared.requires_grad_()], settings.step, betas=(0.8, 0.99))
-        own = [x.requires_grad_() for x in latents]
-        optimizer.add_param_group({"params": own, "lr": OWN_RATE * settings.step})
-        for iteration in range(settings.iterations):
-            number = iteration % len(latents)
-            optimizer.zero_grad()
-            objective(generate(number), piece.windows[number]).backward()
-            optimizer.step()
+    optimizer = torch.optim.Adam([change], betas=(0.7, 0.99))
+    for iteration in range(settings.iterations):
+        window = piece.windows[iteration % len(piece.windows)]
+        optimizer.param_groups[0]["lr"] = settings.step * (1 - iteration / settings.iterations)
+        optimizer.zero_grad()
+        objective(generate(window), window).backward()
+        optimizer.step()
     with torch.no_grad():
-        return torch.cat([generate(number) for number in range(len(latents))])
+        masks = torch.cat([generate(window) for window in piece.windows]) > 0
+    return tidied(masks.cpu().numpy(), LONGER * outline(objective.original).item())
 
 
 @lru_cache(maxsize=1)
@@ -70,4 +76,4 @@ def protect(
     setup: Setup,
 ) -> np.ndarray:
     parts = pieces(source, target, settings.window, random, setup.hardware.torch_device())
-    return np.concatenate([released(search(settings, piece, setup)) for piece in parts])
+    return joined(parts, lambda piece: search(settings, piece, setup))

@@ -60,8 +60,8 @@ class Walker:
         return images
 
 
-def training_walk(random: Generator, frames: int) -> np.ndarray:
-    """[frames, 64, 64] uint8: anyone, from anywhere, with the faults of a segmentation."""
+def training_walk(random: Generator, frames: int, faults: bool = True) -> np.ndarray:
+    """[frames, 64, 64] uint8: anyone, from anywhere, with or without a segmentation's faults."""
     walker = replace(
         Walker.draw(random, random.uniform(1, 2)),
         carrying=_LOADS[random.integers(len(_LOADS))],
@@ -72,11 +72,11 @@ def training_walk(random: Generator, frames: int) -> np.ndarray:
     heading = side if random.random() < 0.4 else random.uniform(0, 360)
     times = np.arange(frames) / random.uniform(15, 32)
     tilt, height = 40 * random.random() ** 2, int(random.integers(56, 130))
-    return _aligned(_roughened(walker.film(times, heading, tilt, random, height), random))
+    return _aligned(_roughened(walker.film(times, heading, tilt, random, height), random, faults))
 
 
-def simulated_target(source: Silhouettes, seed: int) -> np.ndarray:
-    """[60, 64, 64] uint8: the seed's walker, seen from where the source seems to be seen."""
+def simulated_target(source: Silhouettes, seed: int) -> Silhouettes:
+    """The seed's walker, seen from where the source seems to be seen."""
     random = np.random.default_rng(seed)
     walker = Walker.draw(random)
     stride = np.arange(6) / 6 / walker.manner.cadence
@@ -89,11 +89,13 @@ def simulated_target(source: Silhouettes, seed: int) -> np.ndarray:
     across = (source.path[-1, 0] - source.path[0, 0]) / source.heights.mean()
     headings = [h for h in range(0, 360, 30) if across * np.sin(np.radians(h)) > -0.25]
     view = min(((heading, tilt) for heading in headings for tilt in (3, 22)), key=mismatch)
-    return _aligned(walker.film(np.arange(60) / TARGET_FPS, *view, random))
+    times = np.arange(60) / TARGET_FPS
+    boxes = np.linspace(source.boxes[0], source.boxes[-1], len(times))  # which show the heading
+    return Silhouettes(_aligned(walker.film(times, *view, random)), times, boxes)
 
 
-def _roughened(images: np.ndarray, random: Generator) -> np.ndarray:
-    """With dents that stay, edges that flicker, holes and cracks."""
+def _roughened(images: np.ndarray, random: Generator, faults: bool) -> np.ndarray:
+    """With dents that stay, as clothes make. Faults are edges that flicker, holes and cracks."""
     size = images.shape[1]
 
     def noise(cells: int) -> np.ndarray:
@@ -107,9 +109,10 @@ def _roughened(images: np.ndarray, random: Generator) -> np.ndarray:
     rough = np.empty_like(images)
     for frame, image in enumerate(images):
         soft = cv2.GaussianBlur(image.astype(np.float32) / 255, (0, 0), blur)
-        mask = soft > np.clip(level + flicker * noise(cells), 0.06, 0.97)
-        mask &= np.abs(seams + 0.3 * noise(cells)) >= crack
-        if holes < 0.5:
+        mask = soft > np.clip(level + (flicker * noise(cells) if faults else 0), 0.06, 0.97)
+        if faults:
+            mask &= np.abs(seams + 0.3 * noise(cells)) >= crack
+        if faults and holes < 0.5:
             mask &= weak + noise(cells) < 1.6 + 3 * holes
         rough[frame] = 255 * mask
     return rough

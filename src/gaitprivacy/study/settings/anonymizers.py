@@ -24,6 +24,7 @@ class Fitting(Component):
     name: ClassVar[str]  # of its folder
     sees: ClassVar[Input]
     labelled: ClassVar[bool] = False  # whether it needs the sheet's `label`
+    reads_labels: ClassVar[bool] = False  # whether it learns from them where there are some
 
     fit: Fit = Fit()
 
@@ -40,6 +41,7 @@ class Imitation(NamedTuple):
 
     surrogates: frozenset[str]  # their architectures
     gallery_seed: int | None  # of the draw of real people as targets; None for simulated ones
+    features: frozenset[str] = frozenset()  # the models whose features a surrogate shares
 
 
 class Anonymizer(Component):

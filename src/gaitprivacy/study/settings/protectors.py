@@ -30,6 +30,7 @@ Surrogates = Annotated[tuple[Surrogate, ...], LISTED, DISTINCT]
 class SurrogateFitting(Fitting):
     code = "gaitprivacy.anonymizers.gaitprotector.fitting:fit"
     name, sees, gpu = "surrogates", "silhouettes", True
+    reads_labels = True
 
     surrogates: Surrogates
     prior_iterations: NonNegativeInt = 0
@@ -38,8 +39,8 @@ class SurrogateFitting(Fitting):
         return self, [surrogate.key() for surrogate in self.surrogates]
 
 
-def surrogate_folder(fitted: Path, number: int) -> str:
-    return str(fitted / f"surrogate-{number}")
+def surrogate_folder(fitted: Path, name: int | str) -> str:
+    return str(fitted / f"surrogate-{name}")
 
 
 class AgainstSurrogates(SilhouetteAnonymizer):
@@ -58,6 +59,11 @@ class AgainstSurrogates(SilhouetteAnonymizer):
     """The weight of nearing the target."""
     obfuscation: NonNegativeFloat = 1.5
     """The weight of leaving the source. With `targets: gallery` it is 0.5 unless given."""
+    shape: NonNegativeFloat = 1
+    """The weight of a surrogate on energy images, beside the networks' 1. With it, `gei` is no
+    black box."""
+    utility: NonNegativeFloat = 1
+    """The weight of keeping the sheet's `label`, as a classifier fitted on `fit` reads it."""
     overlap: Share = 0.8
     """The IoU with the source below which the loss pulls back."""
     posture: NonNegativeFloat = 0
@@ -81,7 +87,8 @@ class AgainstSurrogates(SilhouetteAnonymizer):
 
     def imitation(self) -> Imitation:
         surrogates = frozenset(surrogate.model for surrogate in self.surrogates)
-        return Imitation(surrogates, self.seed if self.targets == "gallery" else None)
+        features = frozenset({"gei"} if self.shape else ())
+        return Imitation(surrogates, self.seed if self.targets == "gallery" else None, features)
 
     def fitting(self) -> SurrogateFitting:
         return SurrogateFitting(fit=self.fit, surrogates=self.surrogates)
@@ -93,6 +100,8 @@ class GaitProtector(AgainstSurrogates):
     code = "gaitprivacy.anonymizers.gaitprotector.search:protect"
     method: Literal["gaitprotector"] = "gaitprotector"
 
+    warp: NonNegativeInt = 20
+    """Updates of the smooth warp that comes before the search. It follows the `shape` surrogate."""
     prior: str = "compact"
     """`compact`, `fitted` (trained on the people of `fit`), a folder, or a video model's name."""
     prior_iterations: PositiveInt = 8000
