@@ -33,6 +33,7 @@ class Clip:
     label: str = ""
     walker: Pick | None = None
     camera: str = ""
+    topic: str = ""  # of a ROS bag
     id: str = field(init=False)
     # The same for all clips of one file, however their paths are spelled or linked.
     recording: str = field(init=False, compare=False)
@@ -40,6 +41,11 @@ class Clip:
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", f"{self.subject}/{self.scene}/{self.sequence}")
         object.__setattr__(self, "recording", file_identity(self.path))
+
+    @property
+    def film(self) -> tuple[str, str]:
+        """The same for clips whose frames are counted together. A bag may hold several cameras."""
+        return self.recording, self.topic.strip("/")
 
     @property
     def walk(self) -> str:
@@ -51,9 +57,9 @@ def overlapping(clips: list[Clip], others: list[Clip]) -> Iterator[tuple[Clip, C
     """The pairs that show the same frames of the same file."""
     by_file = defaultdict(list)
     for other in others:
-        by_file[other.recording].append(other)
+        by_file[other.film].append(other)
     for clip in clips:
-        for other in by_file.get(clip.recording, ()):
+        for other in by_file.get(clip.film, ()):
             ends = (math.inf if c.last_frame is None else c.last_frame for c in (clip, other))
             # Consecutive walks often share the frame at which one ends and the next begins.
             if other is clip or max(clip.first_frame, other.first_frame) < min(ends):

@@ -1,11 +1,11 @@
-"""What to read: a video or a folder of frames, a range in it, and the camera's lens."""
+"""What to read: a video, a folder of frames or a ROS bag, a range in it, and the camera's lens."""
 
 import os
 import re
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
@@ -14,6 +14,10 @@ from gaitprivacy.core.schema import Settings
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
 POSE_SUFFIXES = (".json",)
+BAG_SUFFIXES = (".bag", ".db3", ".mcap", ".db3.zstd", ".mcap.zstd")
+CLIP_SUFFIXES = IMAGE_SUFFIXES + POSE_SUFFIXES + BAG_SUFFIXES
+BAG_METADATA = "metadata.yaml"
+STRAYS = 3  # other files that may lie among frames
 NUMBER = re.compile(r"([0-9]+)")
 
 
@@ -24,7 +28,7 @@ def _opencv_coefficients(values: tuple[float, ...]) -> tuple[float, ...]:
 
 
 class Camera(Settings):
-    """Intrinsics in OpenCV's pinhole model, in pixels of an upright frame of `width` × `height`."""
+    """Intrinsics in OpenCV's models, in pixels of an upright frame of `width` × `height`."""
 
     width: PositiveInt
     height: PositiveInt
@@ -33,6 +37,7 @@ class Camera(Settings):
     cx: float
     cy: float
     distortion: Annotated[tuple[float, ...], AfterValidator(_opencv_coefficients)]
+    model: Literal["pinhole", "fisheye"] = "pinhole"
     elevation: Annotated[float, Field(ge=0.3, le=200)] | None = None
     """Metres above the floor. With `tilt`, it says where on the floor people are."""
     tilt: Annotated[float, Field(ge=-30, le=90)] | None = None
@@ -46,6 +51,12 @@ class Camera(Settings):
             raise ValueError("give both `elevation` and `tilt`, or neither, and `roll` with them")
         return self
 
+    @model_validator(mode="after")
+    def _fits_its_model(self) -> Self:
+        if self.model == "fisheye" and len(self.distortion) != 4:
+            raise ValueError("a fisheye's `distortion` has 4 coefficients: k1, k2, k3, k4")
+        return self
+
 
 @dataclass(frozen=True, slots=True)
 class Source:
@@ -56,6 +67,30 @@ class Source:
     camera: Camera | None = None
     folder_fps: float = 30.0  # folders of frames carry no timestamps
     is_recut: bool = False  # as in `VideoInfo`
+    topic: str = ""  # of a bag that has several image topics
+    undistort: bool = True  # by `camera`, or else by a bag's camera_info
+    original: "Source | None" = None  # of a copy, which has no camera_info of its own
+
+
+def is_bag(path: str | Path) -> bool:
+    """Whether it is one ROS bag: a file, or the folder that ROS 2 writes. Nothing is opened."""
+    is_whole = not Path(path).is_dir() or Path(path, BAG_METADATA).is_file()
+    return is_whole and bool(bag_files(str(path)))
+
+
+def bag_files(path: str) -> list[str]:
+    """The files of a bag in order, or none. A folder of bags counts as one that was split."""
+    if not Path(path).is_dir():
+        return [path] if path.lower().endswith(BAG_SUFFIXES) else []
+    return _bag_among(path, _names(path, CLIP_SUFFIXES))
+
+
+def _bag_among(folder: str, names: list[str]) -> list[str]:
+    if not (parts := [name for name in names if name.lower().endswith(BAG_SUFFIXES)]):
+        return []
+    # Frames that were extracted may lie beside their bag.
+    is_frames = len(names) > len(parts) + STRAYS and not Path(folder, BAG_METADATA).is_file()
+    return [] if is_frames else _paths(folder, parts)
 
 
 def frame_files(folder: str) -> list[str]:
@@ -76,7 +111,10 @@ def pose_files(folder: str) -> list[str]:
 
 def clip_files(folder: str) -> list[str]:
     """All that may be read of a folder, whatever the study's input."""
-    if not (names := _names(folder, IMAGE_SUFFIXES + POSE_SUFFIXES)):
+    names = _names(folder, CLIP_SUFFIXES)
+    if parts := _bag_among(folder, names):
+        return [*parts, *map(str, Path(folder).glob(BAG_METADATA))]
+    if not names:
         raise AuditError(
             f"{folder} holds no images ({', '.join(IMAGE_SUFFIXES)}) and no .json files. "
             "Name the folder of frames."
@@ -99,7 +137,7 @@ def _frames(folder: str, names: list[str], kind: str) -> list[str]:
     for name in names:
         series[NUMBER.sub("0", name.lower())].append(name)
     *strays, frames = sorted(series.values(), key=len)
-    if strays and len(strays[-1]) > min(3, len(frames) / 3):
+    if strays and len(strays[-1]) > min(STRAYS, len(frames) / 3):
         raise AuditError(
             f"{folder} holds two series of {kind}, such as {min(frames)} and {min(strays[-1])}. "
             "Keep one in it."
