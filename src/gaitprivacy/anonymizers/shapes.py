@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -16,17 +18,29 @@ from gaitprivacy.study.settings.anonymizers import SilhouetteAnonymizer
 from gaitprivacy.study.settings.base import invoke
 from gaitprivacy.vision.chunks import Chunk
 from gaitprivacy.vision.flat import draw_flat
+from gaitprivacy.vision.outlines import FADE, faded
 from gaitprivacy.vision.people import Person
 from gaitprivacy.vision.regions import window
 from gaitprivacy.vision.stand_ins import people_tracks, stiff_pose
 
 DARK, LIGHT = 30, 225
 
+Seen = tuple[float, bytes]  # a silhouette's time and box, which tell whose it is in any chunk
+
+
+class _Handover(NamedTuple):
+    """How one person goes on into the next chunk, without a jump."""
+
+    random: np.random.Generator  # as it was at their start, so that they keep their target
+    pictures: dict[Seen, np.ndarray]  # of that chunk's first frames
+
 
 def reshaped(method: SilhouetteAnonymizer, footage: Footage) -> Iterator[np.ndarray]:
+    handovers: list[_Handover] = []
     for chunk, frame, image in footage.erased():
         if frame == chunk.own.start:
-            shapes, grey = _protect(chunk, method, footage), _contrast(image)
+            shapes, handovers = _protect(chunk, method, footage, handovers)
+            grey = _contrast(image)
         for shape in shapes[frame]:
             _draw(image, shape, grey)
         yield image
@@ -37,37 +51,62 @@ def protected_silhouettes(
 ) -> SilhouetteClip:
     if not len(clip.frame):
         return clip
-    return replace(clip, pictures=_protected(method, clip.walk(), target, setup))
+    random = own_random(method.seed, clip.pictures)
+    return replace(clip, pictures=_protected(method, clip.walk(), target, random, setup))
 
 
 def _protected(
-    method: SilhouetteAnonymizer, source: Silhouettes, target: Silhouettes | None, setup: Setup
+    method: SilhouetteAnonymizer,
+    source: Silhouettes,
+    target: Silhouettes | None,
+    random: np.random.Generator,
+    setup: Setup,
 ) -> np.ndarray:
-    result = invoke(method, source, target, own_random(method.seed, source.frames), setup)
+    result = invoke(method, source, target, deepcopy(random), setup)
     return checked_silhouettes(method, result, source.frames)
 
 
 def _protect(
-    chunk: Chunk, method: SilhouetteAnonymizer, footage: Footage
-) -> dict[int, list[Aligned]]:
-    shapes = defaultdict(list)
+    chunk: Chunk, method: SilhouetteAnonymizer, footage: Footage, earlier: list[_Handover]
+) -> tuple[dict[int, list[Aligned]], list[_Handover]]:
+    shapes, handovers = defaultdict(list), []
     for frames, people in people_tracks(chunk.people, chunk.times):
-        own = {f: person for f, person in zip(frames, people, strict=True) if f in chunk.own}
+        track = dict(zip(frames, people, strict=True))
         found = {
             frame: aligned
-            for frame, person in own.items()
-            if not person.doubt
+            for frame, person in track.items()
+            if chunk.own.start <= frame < chunk.own.stop + FADE
+            and not person.doubt
             and person.mask
             and (aligned := align_mask(person.mask, chunk.shape[1]))
         }
-        if found:
+        if own := sum(frame in chunk.own for frame in found):
             pictures, boxes = map(np.stack, zip(*found.values(), strict=True))
             source = Silhouettes(pictures, chunk.times[list(found)], boxes)
-            protected = _protected(method, source, footage.target, footage.setup)
+            protected, handover = _continued(method, source, footage, earlier, own)
             found = dict(zip(found, map(Aligned, protected, boxes), strict=True))
-        for frame, person in own.items():
-            shapes[frame].append(found[frame] if frame in found else _stand_in(person))
-    return shapes
+            handovers.append(handover)
+        for frame in filter(chunk.own.__contains__, track):
+            shapes[frame].append(found[frame] if frame in found else _stand_in(track[frame]))
+    return shapes, handovers
+
+
+def _continued(
+    method: SilhouetteAnonymizer,
+    source: Silhouettes,
+    footage: Footage,
+    earlier: list[_Handover],
+    own: int,
+) -> tuple[np.ndarray, _Handover]:
+    """The frames after the first `own` are the next chunk's."""
+    seen = [(time, box.tobytes()) for time, box in zip(source.times, source.boxes, strict=True)]
+    fresh = _Handover(own_random(method.seed, source.frames), {})
+    random, old = next((each for each in earlier if each.pictures.keys() & seen[:FADE]), fresh)
+    pictures = _protected(method, source, footage.target, random, footage.setup).copy()
+    if rows := [row for row, key in enumerate(seen) if key in old]:
+        before = np.stack([old[seen[row]] for row in rows])
+        pictures[rows] = 255 * faded(before > 127, pictures[rows] > 127)
+    return pictures, _Handover(random, dict(zip(seen[own:], pictures[own:], strict=True)))
 
 
 def _stand_in(person: Person) -> Aligned:

@@ -29,7 +29,7 @@ def export_study(file: Path, folder: Path) -> None:
         keep_private()
     for kind, name in wanted:
         written = 0
-        for clip in progress(study.clips, f"{kind} of {name}", "clip"):
+        for clip in progress(made.clips_of(name), f"{kind} of {name}", "clip"):
             for walk in LOADERS[kind]([clip], Frames(name)).values():
                 array = walk.joints if kind == "poses" else walk.frames
                 with atomic(folder / kind / name / clip.id / f"{clip.sequence}.pkl") as path:

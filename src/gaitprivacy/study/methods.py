@@ -72,19 +72,13 @@ def black_boxes(study: Study, imitation: Imitation) -> dict[str, bool]:
 
 
 def attacked_clips(study: Study, clips: list[Clip], folds: list[Fold]) -> list[Clip]:
-    """Those whose anonymized copies an attack or the classifier looks at; without splits, all."""
+    """Those whose anonymized copies the study's attacks look at; without splits, all."""
     if not folds or study.attributes:
         return clips
-    needed = set()
-    for fold in folds:
-        for test in fold.tests.values():
-            needed.update(test.probes)
-            if {"informed", "retrained"} & set(study.attacks):
-                needed.update(test.gallery)
-        if set(study.attacks) - set(UNTRAINED_KINDS):
-            needed.update(fold.train)
-        if fold.has_labels:
-            needed.update(fold.labelled_tests())
+    tests = [test for fold in folds for test in fold.tests.values()]
+    needed = {clip for test in tests for clip in test.gallery + test.probes}
+    if set(study.attacks) - set(UNTRAINED_KINDS) or study.pairing == "common-run":
+        needed.update(clip for fold in folds for clip in fold.train)
     return [clip for clip in clips if clip in needed]
 
 

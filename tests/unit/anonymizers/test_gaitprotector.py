@@ -9,18 +9,17 @@ from pydantic import ValidationError
 from scipy import ndimage
 
 from gaitprivacy.anonymizers.base import Setup
-from gaitprivacy.anonymizers.gaitprotector.objective import (
-    Objective,
-    iou,
-    load_surrogates,
-    pieces,
-    posture,
-)
+from gaitprivacy.anonymizers.gaitprotector.energy import measured
+from gaitprivacy.anonymizers.gaitprotector.masks import iou, outline, posture, tidied
+from gaitprivacy.anonymizers.gaitprotector.objective import Objective
+from gaitprivacy.anonymizers.gaitprotector.pieces import joined, pieces
+from gaitprivacy.anonymizers.gaitprotector.surrogates import load_surrogates
 from gaitprivacy.anonymizers.gaitprotector.walkers import Walker, simulated_target
 from gaitprivacy.core.clips import Clip
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.data.silhouettes import Silhouettes, align
+from gaitprivacy.recognizers.silhouette import gei
 from gaitprivacy.study.settings.base import invoke
 from gaitprivacy.study.settings.protectors import ContourPGD, GaitProtector
 from gaitprivacy.study.weights import priors
@@ -39,8 +38,15 @@ def walk(person, frames=16, heading=90, take=0):
     return Silhouettes(np.stack([align(image).frame for image in images]), times, boxes)
 
 
+def with_bag(plain):
+    frames = plain.frames.copy()
+    frames[:, 14:28, 22:32] = 255
+    return replace(plain, frames=frames)
+
+
 def examples(people):
-    walks = {Clip(str(p), "nm", str(t), ""): walk(p, take=t) for p in people for t in range(2)}
+    walks = {Clip(str(p), "nm", "0", "", label="plain"): walk(p) for p in people}
+    walks |= {Clip(str(p), "bg", "1", "", label="bag"): with_bag(walk(p, take=1)) for p in people}
     return SimpleNamespace(silhouettes=lambda: walks)
 
 
@@ -54,12 +60,12 @@ def setup(tmp_path_factory):
 
 def protect(setup, source, target=None, kind=GaitProtector, seed=0, **settings):
     targets = "simulated" if target is None else "gallery"
-    method = kind(**{"surrogates": SURROGATES, "iterations": 12, "targets": targets} | settings)
+    method = kind(**{"surrogates": SURROGATES, "iterations": 8, "targets": targets} | settings)
     return invoke(method, source, target, np.random.default_rng(seed), setup)
 
 
 def distance(setup, frames, other):
-    embedders = load_surrogates(GaitProtector(surrogates=SURROGATES).surrogates, setup)
+    embedders = load_surrogates(GaitProtector(surrogates=SURROGATES).surrogates, setup).networks
     a, b = torch.tensor(frames) / 255, torch.tensor(other.frames) / 255
     return np.array([(f(a, False) - f(b, False)).norm(dim=0).mean() for f in embedders])
 
@@ -97,7 +103,7 @@ def test_a_walk_moves_towards_its_target_and_still_overlaps_its_source(setup, se
     assert set(np.unique(protected)) == {0, 255}
     before = distance(setup, source.frames, target)
     assert (distance(setup, protected, target) < 0.85 * before).all()
-    assert overlap(protected, source.frames) > 0.72
+    assert overlap(protected, source.frames) > 0.7
 
 
 @pytest.mark.parametrize("kind", [GaitProtector, ContourPGD])
@@ -133,7 +139,7 @@ def test_contour_pgd_changes_only_the_band(setup):
 def test_the_loss_is_that_of_the_released_mask(setup):
     (piece,) = pieces(walk(0), walk(1), 16, np.random.default_rng(0), torch.device("cpu"))
     objective = Objective(GaitProtector(surrogates=SURROGATES), piece, setup)
-    logits = (piece.source - 0.5).requires_grad_()
+    logits = (piece.frames - 0.5).requires_grad_()
     loss = objective(logits, slice(None))
     assert loss == objective(50 * logits.sign(), slice(None))
     assert torch.autograd.grad(loss, logits)[0].any()
@@ -151,13 +157,69 @@ def test_every_frame_of_any_length_is_changed(setup, kind, frames):
 
 
 def test_a_long_clip_is_seen_in_bounded_pieces():
-    short = walk(0)
-    long = Silhouettes(*(np.concatenate([part] * 130) for part in vars(short).values()))
+    long = Silhouettes(*(np.concatenate([part] * 130) for part in vars(walk(0)).values()))
     parts = list(pieces(long, long, 16, np.random.default_rng(0), torch.device("cpu")))
-    windows = [piece.source[window] for piece in parts for window in piece.windows]
-    assert torch.equal(torch.cat(windows), torch.tensor(long.frames) / 255)
-    assert max(map(len, windows)) <= 16
-    assert max(len(piece.source) + len(piece.target) for piece in parts) <= 128 + 240
+    rows = [p.start + np.arange(len(p.frames))[window] for p in parts for window in p.windows]
+    assert set(np.concatenate(rows)) == set(range(len(long.frames)))
+    assert max(map(len, rows)) <= 16
+    assert max(len(piece.frames) + len(piece.target.frames) for piece in parts) <= 140 + 240
+
+
+def test_one_piece_gives_way_to_the_next_without_a_jump():
+    def bar(piece):
+        masks = np.zeros(piece.source.frames.shape, bool)
+        masks[:, :, 20 : 40 if piece.start else 30] = True
+        return masks
+
+    parts = pieces(walk(0, 40), walk(1), 3, np.random.default_rng(0), torch.device("cpu"))
+    widths = (joined(parts, bar)[:, 32] > 0).sum(1)
+    assert (len(widths), widths[0], widths[-1]) == (40, 10, 20)
+    assert set(np.diff(widths)) == {0, 1}
+
+
+def test_the_warp_moves_the_mean_shape(setup):
+    source, target = walk(0), walk(1)
+    plain, warped = (
+        np.abs(protect(setup, source, target, iterations=1, warp=n).mean(0) - target.frames.mean(0))
+        for n in (0, 20)
+    )
+    assert warped.sum() < 0.8 * plain.sum()
+
+
+def test_a_bag_that_the_target_lacks_is_kept_as_the_label(setup):
+    lost, kept = (
+        protect(setup, with_bag(walk(0)), walk(1), utility=weight, overlap=0.5)[:, 14:28, 22:27]
+        for weight in (0, 1)
+    )
+    assert lost.mean() < 0.6 * kept.mean()
+    assert kept.mean() > 0.6 * 255
+
+
+@pytest.mark.parametrize("heading", [90, 270])
+def test_the_energy_images_are_those_that_gei_sees(heading):
+    source = walk(0, 30, heading)
+    images = measured(source, torch.device("cpu"))[1][:4].flatten(1)
+    assert np.abs(images.numpy() - gei.images(gei.follow(source))).max() < 0.035
+
+
+def test_tidying_takes_specks_and_ragged_edges():
+    body = np.zeros((1, 64, 64), bool)
+    body[:, 8:56, 24:40] = True
+    specked, ragged = body.copy(), body.copy()
+    specked[:, 2:4, 2:4], specked[:, 30:32, 30:32] = True, False
+    ragged[:, 8:56:2, 40:42] = True
+    assert outline(torch.tensor(body).float()) == 128
+    assert (tidied(specked, 1000) == body).all()
+    assert (tidied(ragged, 1000) == ragged).all()
+    assert outline(torch.tensor(tidied(ragged, 134)).float()) <= 134
+
+
+def test_even_a_wild_search_releases_a_short_outline_in_few_parts(setup):
+    source = walk(0)
+    masks = protect(setup, source, walk(1), step=1, overlap=0, iterations=3) > 127
+    before, after = (outline(torch.tensor(m).float()) for m in (source.frames > 127, masks))
+    assert after <= 1.05 * before
+    assert all(np.bincount(ndimage.label(mask)[0].ravel()).min() >= 12 for mask in masks)
 
 
 def test_the_simulated_target_follows_from_the_clips_randomness(setup):
@@ -168,17 +230,23 @@ def test_the_simulated_target_follows_from_the_clips_randomness(setup):
 
 @pytest.mark.parametrize(("heading", "wrong"), [(90, 180), (180, 90), (90, 270), (270, 90)])
 def test_the_simulated_target_heads_as_the_source_does(heading, wrong):
-    target = simulated_target(walk(0, heading=heading), 5).mean(0)
+    target = simulated_target(walk(0, heading=heading), 5).frames.mean(0)
     right, other = (
         np.abs(target - walk(5, heading=h).frames.mean(0)).sum() for h in (heading, wrong)
     )
     assert right < other
 
 
-def test_a_given_target_is_turned_to_head_as_the_source_does():
-    source, target = walk(0), walk(1, heading=270)
-    (piece,) = pieces(source, target, 32, np.random.default_rng(0), torch.device("cpu"))
-    assert torch.equal(piece.target, torch.tensor(target.heading_right()) / 255)
+def test_a_given_target_is_turned_to_head_as_the_source_does(setup):
+    left = walk(1, heading=270)
+    right = Silhouettes(left.heading_right(), left.times, left.boxes * [-1, 1, -1, 1])
+    masks = torch.tensor(walk(2).frames) - 127.5
+    losses = [
+        Objective(GaitProtector(surrogates=SURROGATES), piece, setup)(masks, slice(None)).item()
+        for target in (left, right)
+        for piece in pieces(walk(0), target, 16, np.random.default_rng(0), torch.device("cpu"))
+    ]
+    assert losses[0] == pytest.approx(losses[1], abs=1e-3)
 
 
 def test_fitted_and_video_priors_are_the_ones_used(setup, tmp_path):
@@ -237,8 +305,8 @@ def test_a_surrogate_from_a_checkpoint_keeps_its_settings_and_its_frame_rate(her
     second = ContourPGD(surrogates=[stored | {"iterations": 0}])
     faster = {c: replace(w, times=w.times / 2) for c, w in examples([2, 3]).silhouettes().items()}
     invoke(second.fitting(), SimpleNamespace(silhouettes=lambda: faster), here / "second", CPU)
-    [trained] = load_surrogates(first.surrogates, Setup(CPU, here / "first"))
-    [copied] = load_surrogates(second.surrogates, Setup(CPU, here / "second"))
+    [trained] = load_surrogates(first.surrogates, Setup(CPU, here / "first")).networks
+    [copied] = load_surrogates(second.surrogates, Setup(CPU, here / "second")).networks
 
     frames = torch.tensor(walk(4).frames) / 255
     doubled = frames.repeat_interleave(2, 0).requires_grad_()

@@ -7,7 +7,7 @@ from huggingface_hub import snapshot_download
 from safetensors.torch import load_file, save_file
 
 from gaitprivacy.anonymizers.gaitprotector.compact_prior import train_prior
-from gaitprivacy.anonymizers.gaitprotector.objective import iou
+from gaitprivacy.anonymizers.gaitprotector.masks import iou
 from gaitprivacy.anonymizers.gaitprotector.search import load_prior
 from gaitprivacy.anonymizers.gaitprotector.walkers import training_walk
 from gaitprivacy.core.errors import AuditError

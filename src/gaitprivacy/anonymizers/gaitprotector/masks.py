@@ -1,15 +1,13 @@
-"""Measures of binary masks [T, 64, 64], and how to blend and tidy them."""
+"""Measures of binary masks [T, 64, 64] that pass gradients, and their last tidying."""
 
-import cv2
 import numpy as np
 import torch
-from scipy import ndimage
 from torch import Tensor
 
 from gaitprivacy.data.silhouettes import SIZE
+from gaitprivacy.vision.outlines import blurred, without_specks
 
 BANDS = 16  # from head to feet
-SPECK = 12  # pixels; an island or a hole that is smaller is no part of a body
 BLURS = 0.6, 0.8, 1, 1.5, 2, 3  # pixels, tried in turn on an outline that is too long
 
 
@@ -41,33 +39,11 @@ def posture(masks: Tensor) -> Tensor:
     return torch.stack([centre, spread, width / 12**0.5])
 
 
-def depths(masks: np.ndarray) -> np.ndarray:
-    """How many pixels inside the outline each pixel is; outside, that is negative."""
-
-    def inside(mask: np.ndarray) -> np.ndarray:
-        distance = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 5)
-        return (distance - 0.5).clip(0, SIZE)
-
-    return np.stack([inside(mask) - inside(~mask) for mask in masks])
-
-
-def blurred(pictures: np.ndarray, pixels: float) -> np.ndarray:
-    return ndimage.gaussian_filter(pictures.astype(np.float32), pixels, axes=(1, 2))
-
-
 def tidied(masks: np.ndarray, longest: float) -> np.ndarray:
     """Without specks, and smoothed as little as brings the `outline` down to `longest`."""
-    tidy = _without_specks(masks)
+    tidy = without_specks(masks)
     for pixels in BLURS:
         if outline(torch.tensor(tidy).float()) <= longest:
             break
-        tidy = _without_specks(blurred(masks, pixels) > 0.5)
+        tidy = without_specks(blurred(masks, pixels) > 0.5)
     return tidy
-
-
-def _without_specks(masks: np.ndarray) -> np.ndarray:
-    def large_parts(mask: np.ndarray) -> np.ndarray:
-        _, parts, sizes, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)
-        return mask & (sizes[:, cv2.CC_STAT_AREA] >= SPECK)[parts]
-
-    return np.stack([large_parts(~large_parts(~mask)) for mask in masks])

@@ -17,6 +17,7 @@ from gaitprivacy.anonymizers.gaitprotector.surrogates import Surrogate, load_sur
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.study.settings.protectors import AgainstSurrogates
 
+LABEL = 0.5  # the weight of moving the classes' scores, as a share of how far apart they are
 PULL = 10  # the weight of overlap that is lost beyond the setting
 RAGGED = 3  # the weight of outline beyond the source's, as a share of that
 
@@ -61,7 +62,7 @@ class Objective:
         loss = loss + RAGGED * (outline(masks) / outline(original).clamp(min=1) - 1).relu()
         if self.label:
             moved = self.label.scores(images, self.rhythm) - self.scores
-            loss = loss + settings.utility * moved.std() / (self.scores.std() + 1)
+            loss = loss + LABEL * settings.utility * moved.std() / (self.scores.std() + 1)
         if settings.posture:
             loss = loss + settings.posture * (posture(masks) - posture(original)).abs().mean()
         if not loss.isfinite():

@@ -10,16 +10,15 @@ from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
 from torch import Tensor
 
-from gaitprivacy.anonymizers.gaitprotector.masks import depths
 from gaitprivacy.anonymizers.gaitprotector.walkers import simulated_target
 from gaitprivacy.data.rates import usual_rate
 from gaitprivacy.data.silhouettes import Silhouettes
 from gaitprivacy.data.walks import take
 from gaitprivacy.recognizers.silhouette.gei import SHIN_ROWS, spread
+from gaitprivacy.vision.outlines import FADE, faded
 
 WINDOWS = 8  # in a piece, at most, and a little more that it shares with the piece before
 TARGET_FRAMES = 240  # several strides at any usual frame rate
-FADE = 12  # frames in which one piece gives way to the next
 STILL_LEGS = 0.005  # heights; a spread that varies less than this is noise
 
 
@@ -76,12 +75,6 @@ def joined(parts: Iterator[Piece], protect: Callable[[Piece], np.ndarray]) -> np
             masks[:shared] = faded(np.stack(done[piece.start :]), masks[:shared])
         done[piece.start :] = masks
     return np.stack(done) * np.uint8(255)
-
-
-def faded(old: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """Binary masks whose outline moves, frame by frame, from that of `old` to that of `new`."""
-    share = np.linspace(0, 1, len(old) + 2)[1:-1, None, None]
-    return (1 - share) * depths(old) + share * depths(new) > 0
 
 
 def rate(walk: Silhouettes) -> float | None:

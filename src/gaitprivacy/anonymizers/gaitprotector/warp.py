@@ -4,16 +4,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from gaitprivacy.anonymizers.gaitprotector.masks import binary, blurred, depths
+from gaitprivacy.anonymizers.gaitprotector.masks import binary
 from gaitprivacy.anonymizers.gaitprotector.objective import Objective
 from gaitprivacy.data.silhouettes import SIZE
+from gaitprivacy.vision.outlines import blurred, depths
 
 KNOTS = 14  # of a field, from head to feet and across
 RATE = 0.4  # pixels an update, at first
 SHARPNESS = 2  # logits a pixel
 SWELL = 0.4  # how readily the body thickens, beside moving
 STIFFNESS = 0.1  # the weight of the squared difference between neighbouring knots
-DYN = 1
 FRAMES = 32  # that one update sees, at most
 
 
@@ -32,7 +32,7 @@ def warped(objective: Objective, iterations: int) -> Tensor:
     knots = torch.zeros(piece.stance.shape[1], 3, KNOTS, KNOTS, device=device, requires_grad=True)
 
     def generate(rows: slice) -> Tensor:
-        fields, stance = spline @ knots @ spline.T, piece.stance[rows] * torch.tensor([1, DYN, DYN])
+        fields, stance = spline @ knots @ spline.T, piece.stance[rows]
         taken = grid + torch.tensordot(stance, reach * fields[:, :2].movedim(1, -1), 1)
         moved = F.grid_sample(depth[rows], taken, padding_mode="border", align_corners=True)
         return binary(SHARPNESS * (moved[:, 0] + torch.tensordot(stance, SWELL * fields[:, 2], 1)))

@@ -121,6 +121,8 @@ def _data_doubts(task: JudgeTask, cohort: Cohort, coverage: list[Row]) -> Iterat
         "training": list(dict.fromkeys(clip for fold in task.folds for clip in fold.train)),
     }
     for role, clips in roles.items():
+        if role == "training" and any(clip.id not in by_id for clip in clips):
+            continue  # no attack learns from their copies, so a protector made none
         rows = [by_id[clip.id] for clip in clips]
         if "anonymized_pose_frames" in rows[0]:
             yield from checks.pose_doubts(rows, role)

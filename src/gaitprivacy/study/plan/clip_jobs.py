@@ -26,7 +26,7 @@ class PerClip:
 
     def jobs_for(self, clips: list[Clip]) -> list[Job]:
         subjects = dict.fromkeys(clip.subject for clip in clips)
-        return list(dict.fromkeys(self.jobs[name] for name in subjects)) if self.jobs else []
+        return list(dict.fromkeys(self.jobs[name] for name in subjects if name in self.jobs))
 
     def key_for(self, clips: list[Clip]) -> str:
         return digest(*(part for clip in clips for part in (clip.id, self.keys[clip.id])))
@@ -50,19 +50,24 @@ class Step:
 
 class ClipJobs:
     def __init__(self, study: CheckedStudy) -> None:
-        self.clips, self.batches = study.clips, _batches(study.clips, study.settings.clips_per_job)
+        self.clips, self._batch_size = study.clips, study.settings.clips_per_job
+        self.subsets: dict[str, list[Clip]] = {}  # of the domains that not every clip is made in
         self.recipe = cache(partial(Recipe.of, pins=study.pins))
         self.jobs: list[Job] = []
         self.made: list[PerClip] = []
         self.states: dict[Domain, dict[str, str]] = {}  # of supplied files, by clip id
         self._partial: dict[tuple[str, str], Job] = {}
 
+    def clips_of(self, domain: str) -> list[Clip]:
+        """Those that a whole study makes. Any other can still be asked for."""
+        return self.subsets.get(domain, self.clips)
+
     def add(self, step: Step) -> PerClip:
         common = digest(self.recipe(step.stage, *step.components).key, step.settings)
         columns = [item.keys for item in step.inputs]
         keys = {clip.id: digest(common, *[own[clip.id] for own in columns]) for clip in self.clips}
         self.made.append(made := PerClip(keys, {}, step))
-        for number, batch in enumerate(self.batches):
+        for number, batch in enumerate(_batches(self.clips_of(step.domain), self._batch_size)):
             needs = [job for item in step.inputs for job in item.jobs_for(batch)]
             self.jobs.append(job := self._job(made, batch, str(number), needs))
             made.jobs.update(dict.fromkeys((clip.subject for clip in batch), job))

@@ -13,7 +13,7 @@ from gaitprivacy.core.domains import Domain
 from gaitprivacy.core.keys import digest, settings_key
 from gaitprivacy.study.dismissals import read_dismissals
 from gaitprivacy.study.load import CheckedStudy
-from gaitprivacy.study.methods import fitting_clips, gallery_targets
+from gaitprivacy.study.methods import attacked_clips, fitting_clips, gallery_targets
 from gaitprivacy.study.plan import tasks
 from gaitprivacy.study.plan.clip_jobs import ClipJobs, PerClip, Step
 from gaitprivacy.study.plan.files import reading_keys, refuse_missing, supplied
@@ -40,10 +40,14 @@ class DomainJobs(ClipJobs):
         for name, method in self.settings.anonymizers.items():
             self.domains[name] = Domain(name, is_recut=method.is_redrawn)
             if delivery := method.delivery():
-                camera = self.settings.camera if delivery.undistort else None
-                self.domains[name] = Domain(
-                    name, camera, self.settings.folder_fps, delivery.pattern
+                self.domains[name] = replace(
+                    self.originals,
+                    name=name,
+                    pattern=delivery.pattern,
+                    undistort=delivery.undistort,
                 )
+            if method.imitation():  # it takes seconds for each clip
+                self.subsets[name] = attacked_clips(self.settings, self.clips, self.folds)
         if self.settings.simulate:
             self._made["video", self.originals.name] = self._simulate()
         self._supply(
@@ -214,7 +218,7 @@ class DomainJobs(ClipJobs):
             clips = clips or fitting_clips(fitting, self.clips, self.folds)
             inputs = self._originals(fitting.sees)
             recipe = self.recipe("fit", fitting)
-            labels = [clip.label for clip in clips if fitting.labelled]
+            labels = [clip.label for clip in clips if fitting.labelled or fitting.reads_labels]
             cameras = [self.settings.camera, *(clip.camera for clip in clips)]
             keys = [own.key_for(clips) for own in inputs]
             key = settings_key(recipe.key, labels, cameras, keys)

@@ -45,7 +45,7 @@ class Plan:
         self.pairs, self.sheets = {}, {}
         for domain in made.domains.values():
             if domain.name != ORIGINAL:
-                inputs = _combined(made.evidence(domain), study.clips)
+                inputs = _combined(made.evidence(domain), made.clips_of(domain.name))
                 self.pairs[domain.name] = self._pair(domain, *inputs)
                 self.sheets[domain.name] = self._contact_sheet(domain, *inputs)
         attacks, sheets = AttackJobs(study, made, self.pairs), list(self.sheets.values())
@@ -68,20 +68,21 @@ class Plan:
 
     def _pair(self, domain: Domain, keys: list[str], needs: list[Job]) -> Job:
         recipe = self.domains.recipe("pair")
-        settings = self.study.settings
+        settings, clips = self.study.settings, self.domains.clips_of(domain.name)
         data = settings.input, "silhouettes" in settings.modalities
         options = settings.pairing == "common-run", settings.min_joint_confidence
-        cameras = [settings.camera, *(clip.camera for clip in self.study.clips)]
+        cameras = [settings.camera, *(clip.camera for clip in clips)]
         key = settings_key(recipe.key, data, options, cameras, keys)
         output = Entry(f"{layout.PAIRS}/{domain.name}.json", key)
-        task = PairTask(*data, domain, self.study.clips, *options, settings.camera, output)
+        task = PairTask(*data, domain, clips, *options, settings.camera, output)
         return Job("pair", domain.name, task, [output], needs, recipe=recipe)
 
     def _contact_sheet(self, domain: Domain, keys: list[str], needs: list[Job]) -> Job:
         recipe = self.domains.recipe("contact")
         key = settings_key(recipe.key, keys)
         output = Entry(layout.contact_sheet(domain.name), key)
-        task = ContactTask(self.study.settings.input, domain, self.study.clips, output)
+        clips = self.domains.clips_of(domain.name)
+        task = ContactTask(self.study.settings.input, domain, clips, output)
         return Job("contact", domain.name, task, [output], needs, recipe=recipe)
 
     def _classify(self, split: str, folds: list[Fold]) -> Job:

@@ -52,7 +52,7 @@ class AgainstSurrogates(SilhouetteAnonymizer):
     surrogates: Surrogates = (GaitSet(size="small"), GaitBase(size="small"))
     """The recognizers whose gradients it follows. A bare name means `size: small`."""
     iterations: NonNegativeInt = 60
-    """Updates for each piece of a clip. Each sees one window."""
+    """Updates for each piece of a clip. Each sees one window. With 0, nothing is optimised."""
     window: PositiveInt = 16
     """The most frames that are seen at once. A piece is up to eight windows."""
     impersonation: NonNegativeFloat = 1
@@ -64,7 +64,7 @@ class AgainstSurrogates(SilhouetteAnonymizer):
     black box."""
     utility: NonNegativeFloat = 1
     """The weight of keeping the sheet's `label`, as a classifier fitted on `fit` reads it."""
-    overlap: Share = 0.8
+    overlap: Share = 0.75
     """The IoU with the source below which the loss pulls back."""
     posture: NonNegativeFloat = 0
     """The weight of keeping where the body is at each height, which keeps a clinical gait."""
@@ -100,6 +100,7 @@ class GaitProtector(AgainstSurrogates):
     code = "gaitprivacy.anonymizers.gaitprotector.search:protect"
     method: Literal["gaitprotector"] = "gaitprotector"
 
+    iterations: NonNegativeInt = 16
     warp: NonNegativeInt = 20
     """Updates of the smooth warp that comes before the search. It follows the `shape` surrogate."""
     prior: str = "compact"
@@ -112,8 +113,8 @@ class GaitProtector(AgainstSurrogates):
     """The noise levels of DDIM."""
     depth: NonNegativeInt = 3
     """How many of them are inverted and replayed. With 0, only the VAE is used."""
-    step: PositiveFloat = 0.1
-    """Adam's rate on the latents."""
+    step: PositiveFloat = 0.15
+    """Adam's first rate on the latents, from which it falls to 0."""
     precision: Precision = "auto"
     """`auto` runs the prior in bfloat16 where the hardware has it."""
 
