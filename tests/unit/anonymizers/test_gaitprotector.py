@@ -109,7 +109,7 @@ def test_a_walk_moves_towards_its_target_and_still_overlaps_its_source(setup, se
 @pytest.mark.parametrize("kind", [GaitProtector, ContourPGD])
 def test_obfuscation_alone_leaves_even_a_binary_source(setup, kind):
     source = replace(walk(0), frames=np.uint8(255) * (walk(0).frames > 127))
-    protected = protect(setup, source, walk(1), kind, impersonation=0)
+    protected = protect(setup, source, walk(1), kind, impersonation=0, iterations=16)
     another_take = distance(setup, walk(0, take=1).frames, source)
     assert (distance(setup, protected, source) > another_take).all()
 

@@ -7,7 +7,7 @@ from huggingface_hub import snapshot_download
 from safetensors.torch import load_file, save_file
 
 from gaitprivacy.anonymizers.gaitprotector.compact_prior import train_prior
-from gaitprivacy.anonymizers.gaitprotector.masks import iou
+from gaitprivacy.anonymizers.gaitprotector.masks import iou, outline
 from gaitprivacy.anonymizers.gaitprotector.search import load_prior
 from gaitprivacy.anonymizers.gaitprotector.walkers import training_walk
 from gaitprivacy.core.errors import AuditError
@@ -49,6 +49,19 @@ def test_denoising_undoes_inversion(shipped, unseen):
     clean = shipped.encode(unseen[0])
     inverted = shipped.invert(clean, 3)
     assert (shipped.denoise(inverted, 3) - clean).norm() < 0.6 * (inverted - clean).norm()
+
+
+def test_the_denoiser_smooths_what_a_push_makes_ragged(shipped):
+    torch.manual_seed(0)
+    added = torch.zeros(2)
+    for number in range(4):
+        walk = torch.tensor(training_walk(np.random.default_rng([1, number]), 12, False)) / 255
+        clean = shipped.encode(walk)
+        push = torch.randn_like(clean[0])
+        for column, depth in enumerate((0, 3)):
+            logits = shipped.decode(shipped.denoise(shipped.invert(clean, depth) + push, depth))
+            added[column] += outline((logits > 0).float()) - outline((walk > 0.5).float())
+    assert added[1] < 0.9 * added[0]
 
 
 def test_the_denoiser_has_learned_shapes_and_their_order_in_time(shipped, unseen):

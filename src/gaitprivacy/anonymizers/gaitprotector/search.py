@@ -21,7 +21,6 @@ from gaitprivacy.study.settings.protectors import GaitProtector
 from gaitprivacy.study.weights.priors import is_compact, prior_folder
 
 LONGER = 1.05  # the most that an outline may be, as a multiple of its source's
-INVERT = True
 
 
 def search(settings: GaitProtector, piece: Piece, setup: Setup) -> np.ndarray:
@@ -34,9 +33,7 @@ def search(settings: GaitProtector, piece: Piece, setup: Setup) -> np.ndarray:
         start = warped(objective, settings.warp)
 
     with autocast(device, settings.precision):
-        latents = torch.cat(
-            [prior.invert(prior.encode(start[w]), depth * INVERT) for w in piece.windows]
-        )
+        latents = torch.cat([prior.invert(prior.encode(start[w]), depth) for w in piece.windows])
     # All frames share the change, so each learns from every update, and no seam shows.
     change = piece.stance.new_zeros(piece.stance.shape[1], *latents.shape[1:], requires_grad=True)
 
