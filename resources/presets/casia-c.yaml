@@ -19,6 +19,7 @@ anonymizers:
 recognizers:
   gei: {model: gei}
   gaitgl: {model: gaitgl, size: small}
+  deepgaitv2: {model: deepgaitv2, size: small}
 
 splits:
   open-set:

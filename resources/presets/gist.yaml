@@ -22,6 +22,7 @@ recognizers:
   gei: {model: gei}
   gaitgl: {model: gaitgl, size: small}
 
+# Surrogates may not learn from anyone who is tested. For the other fold, exchange the two lists.
 splits:
   open-set:
     train: {subjects: [01, 02, 03, 04, 05]}
