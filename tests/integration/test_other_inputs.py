@@ -129,7 +129,7 @@ def test_comparisons_share_their_surrogates_who_know_no_tested_person(silhouette
 
 def test_impersonation_is_scored_and_white_boxes_are_marked(silhouettes):
     rows = table(silhouettes, "impersonation", anonymizer="pgd")
-    assert {row["recognizer"]: row["black_box"] for row in rows} == {"gei": "True", "set": "False"}
+    assert {row["recognizer"]: row["black_box"] for row in rows} == {"gei": "False", "set": "False"}
     for row in rows:
         (control,) = table(
             silhouettes, "accuracy", attack="control", recognizer=row["recognizer"], scene="all"

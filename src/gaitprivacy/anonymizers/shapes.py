@@ -36,10 +36,11 @@ class _Handover(NamedTuple):
 
 
 def reshaped(method: SilhouetteAnonymizer, footage: Footage) -> Iterator[np.ndarray]:
-    handovers: list[_Handover] = []
+    handovers: list[_Handover] = footage.carried.get("shapes", [])
     for chunk, frame, image in footage.erased():
         if frame == chunk.own.start:
             shapes, handovers = _protect(chunk, method, footage, handovers)
+            footage.carried["shapes"] = handovers
             grey = _contrast(image)
         for shape in shapes[frame]:
             _draw(image, shape, grey)

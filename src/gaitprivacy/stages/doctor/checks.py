@@ -56,7 +56,7 @@ def examine(study: Path | None, device: Device | None, mirror: str | None) -> It
         try:
             yield Finding(name, True, check())
         except Exception as error:  # a broken installation fails in many ways
-            yield Finding(name, False, explained(error) or f"{type(error).__name__}: {error}")
+            yield Finding(name, False, str(explained(error) or f"{type(error).__name__}: {error}"))
             if name == "card" and wanted == "cuda":
                 return  # each network would say the same
 
