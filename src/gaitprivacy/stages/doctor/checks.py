@@ -1,6 +1,5 @@
 """The checks, each of which says what it found or raises."""
 
-import os
 import platform
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -40,7 +39,7 @@ def examine(study: Path | None, device: Device | None, mirror: str | None) -> It
     """One fault hides no other."""
     checked = load_study([study]) if study else None
     wanted = device or (checked.settings.device if checked else "auto")
-    hardware = Hardware(len(os.sched_getaffinity(0)), wanted)
+    hardware = Hardware(1, wanted)  # as networks train; more threads only wait on so little
     files = [file for job in Plan(checked).jobs for file in job.downloads] if checked else None
     checks: dict[str, Callable[[], str]] = {
         "versions": _versions,
