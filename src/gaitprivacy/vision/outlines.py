@@ -33,6 +33,6 @@ def faded(old: np.ndarray, new: np.ndarray) -> np.ndarray:
 def without_specks(masks: np.ndarray) -> np.ndarray:
     def large_parts(mask: np.ndarray) -> np.ndarray:
         _, parts, facts, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)
-        return mask & (facts[:, cv2.CC_STAT_AREA] >= SPECK)[parts]
+        return mask & (facts[:, cv2.CC_STAT_AREA] >= SPECK)[np.asarray(parts, int)]
 
     return np.stack([large_parts(~large_parts(~mask)) for mask in masks])
