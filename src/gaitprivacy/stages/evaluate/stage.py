@@ -95,11 +95,10 @@ def _embed(
     checkpoints = [layout.checkpoint(task.folder, iteration) for iteration in iterations]
     # Domain by domain, so that adding an anonymizer changes no other domain's rounding.
     sides = {frames: _side(task, clips, frames, fps, checkpoints, hardware) for frames in used}
-    for iteration in progress(iterations, "evaluation", "checkpoint"):
-        embedded = {
-            frames: embed(layout.checkpoint(task.folder, iteration))
-            for frames, embed in sides.items()
-        }
+    for iteration, checkpoint in zip(
+        progress(iterations, "evaluation", "checkpoint"), checkpoints, strict=True
+    ):
+        embedded = {frames: embed(checkpoint) for frames, embed in sides.items()}
         shapes = {values.shape for side in embedded.values() for values in side.values()}
         if len(shapes) > 1:
             raise AuditError(

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from gaitprivacy.core.hardware import Device, visible_gpus
+from gaitprivacy.core.hardware import visible_gpus
 from gaitprivacy.core.source import Source
 from gaitprivacy.data.video.reader import Video
 from gaitprivacy.stages.walks.looking import changes
@@ -57,8 +57,8 @@ def input_size(side: int, heights: Sequence[float]) -> int:
     return next((size for size in SIZES if size >= 0.9 * useful), SIZES[-1])
 
 
-def has_gpu(device: Device = "auto") -> bool:
-    return device == "cuda" or (device == "auto" and bool(visible_gpus()))
+def has_gpu() -> bool:
+    return bool(visible_gpus())
 
 
 def official_weights(kind: str, gpu: bool) -> str:

@@ -10,10 +10,10 @@ import jinja2
 from gaitprivacy.core.files import atomic
 from gaitprivacy.core.keys import digest
 from gaitprivacy.core.tables import FORMULA_STARTS
+from gaitprivacy.stages.walks import SHEET
 from gaitprivacy.study.blocks import MIN_PEOPLE, MIN_SCENES, USUALLY_ENOUGH
 from gaitprivacy.study.recordings import MAX_ID_BYTES, SAFE_ID
 
-SHEET = "walks.csv"
 # Sequences and groups are numbered anew when recordings are added, and these stay.
 LASTING = ("path", "first_frame", "last_frame", "walker")
 
