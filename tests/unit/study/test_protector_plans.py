@@ -1,10 +1,13 @@
 """Which clips a protector gets, and which recognizers it has looked into."""
 
+from collections import Counter
+
 import pytest
 
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.study.load import load_study
 from gaitprivacy.study.methods import black_boxes
+from gaitprivacy.study.plan import clip_jobs
 from gaitprivacy.study.plan.plan import Plan
 from helpers.builders import placeholder_study, split
 
@@ -31,6 +34,12 @@ def test_only_the_attacked_people_are_protected(attacks, needed):
         if job.stage == "anonymize":
             people[job.task.name] |= {clip.subject for clip, _ in job.task.work}
     assert people == {"p": set(needed), "b": set(PEOPLE)}
+
+
+def test_a_protectors_clips_are_spread_over_more_jobs(monkeypatch):
+    monkeypatch.setattr(clip_jobs, "SLOW_BATCH", 1)
+    names = [job.task.name for job in Plan(study()).jobs if job.stage == "anonymize"]
+    assert Counter(names) == {"p": 2, "b": 1}
 
 
 @pytest.mark.parametrize(("shape", "boxes"), [(1, {"gaitgl"}), (0, {"gaitgl", "gei"})])

@@ -14,6 +14,8 @@ from gaitprivacy.study.plan.jobs import Job
 from gaitprivacy.study.plan.recipes import Recipe
 from gaitprivacy.study.settings.base import Component
 
+SLOW_BATCH = 30  # clips, so that even a small study keeps all cores busy
+
 
 @dataclass(frozen=True)
 class PerClip:
@@ -46,6 +48,7 @@ class Step:
     needs: tuple[Job, ...] = ()  # beyond the inputs of a batch's own clips
     entry: type[Entry] = Entry
     variant: str = ""  # starts its jobs' names, where a stage has several steps for a domain
+    is_slow: bool = False  # it takes seconds for each clip, on one core
 
 
 class ClipJobs:
@@ -67,7 +70,8 @@ class ClipJobs:
         columns = [item.keys for item in step.inputs]
         keys = {clip.id: digest(common, *[own[clip.id] for own in columns]) for clip in self.clips}
         self.made.append(made := PerClip(keys, {}, step))
-        for number, batch in enumerate(_batches(self.clips_of(step.domain), self._batch_size)):
+        size = min(self._batch_size, SLOW_BATCH) if step.is_slow else self._batch_size
+        for number, batch in enumerate(_batches(self.clips_of(step.domain), size)):
             needs = [job for item in step.inputs for job in item.jobs_for(batch)]
             self.jobs.append(job := self._job(made, batch, str(number), needs))
             made.jobs.update(dict.fromkeys((clip.subject for clip in batch), job))

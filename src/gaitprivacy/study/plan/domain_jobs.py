@@ -203,9 +203,8 @@ class DomainJobs(ClipJobs):
             partial(tasks.AnonymizeTask, *facts),
         )
         entry = Entry if self.input != "video" else DrawnEntry if method.is_redrawn else VideoEntry
-        return self.add(
-            Step("anonymize", name, path, task, inputs, (method,), fit_key, tuple(needs), entry)
-        )
+        step = Step("anonymize", name, path, task, inputs, (method,), fit_key, tuple(needs), entry)
+        return self.add(replace(step, is_slow=imitation is not None))
 
     def fitted(self, anonymizer: str) -> str:
         """The folder of its fitting, which others with an equal fitting share."""
