@@ -269,6 +269,11 @@ def test_obfuscation_weighs_less_with_gallery_targets_unless_given():
     assert GaitProtector(targets="gallery", obfuscation=0).obfuscation == 0
 
 
+def test_the_depth_follows_the_steps_unless_given():
+    assert GaitProtector(steps=20) == GaitProtector()
+    assert (GaitProtector(steps=5).depth, GaitProtector(steps=5, depth=1).depth) == (3, 1)
+
+
 def test_the_key_follows_a_priors_weights(tmp_path):
     method = GaitProtector(prior=str(shutil.copytree(priors.SHIPPED, tmp_path / "prior")))
     before = method.key()

@@ -103,7 +103,7 @@ def test_a_named_prior_is_fetched_to_where_it_is_loaded_from(sharded):
     assert TARGET.is_file()
     assert not list(TARGET.parent.glob("*/*.bin"))
     assert method.key() == key
-    prior = load_prior.__wrapped__(priors.prior_folder(NAME), 20, 64, torch.device("cpu"))
+    prior = load_prior.__wrapped__(priors.prior_folder(NAME), 64, torch.device("cpu"))
     assert prior.resolution == 64
     assert prior.context.shape == (1, 77, 8)  # from the fetched text encoder
 

@@ -135,8 +135,8 @@ class Denoiser(nn.Module):
 
 
 class CompactPrior(Prior):
-    def __init__(self, folder: Path, steps: int, device: torch.device) -> None:
-        super().__init__(folder, steps)
+    def __init__(self, folder: Path, device: torch.device) -> None:
+        super().__init__(folder)
         self.vae, self.denoiser = Autoencoder(), Denoiser()
         networks = nn.ModuleDict({"vae": self.vae, "denoiser": self.denoiser})
         networks.load_state_dict(load_file(folder / COMPACT_WEIGHTS))

@@ -1,12 +1,13 @@
 """What a prior is: a frozen VAE and video denoiser, with deterministic DDIM in both directions."""
 
 from abc import ABC, abstractmethod
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import diffusers
 import torch
-from diffusers import DDIMInverseScheduler, DDIMScheduler
+from diffusers import DDIMScheduler
 from torch import Tensor
 from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
@@ -20,11 +21,10 @@ SOFTNESS = 0.1  # of the threshold on the decoded grey level, for gradients
 class Prior(ABC):
     """Frames are [T, 64, 64], from 0 to 1. Latents are [T, C, h, w], with a deviation near 1."""
 
-    def __init__(self, folder: Path, steps: int) -> None:
-        self.down = DDIMScheduler.from_pretrained(folder / "scheduler", local_files_only=True)
-        self.up = DDIMInverseScheduler.from_config(self.down.config)
-        self.down.set_timesteps(steps)
-        self.up.set_timesteps(steps)
+    def __init__(self, folder: Path) -> None:
+        self.scheduler = DDIMScheduler.from_pretrained(folder / "scheduler", local_files_only=True)
+        if self.scheduler.config.prediction_type not in ("epsilon", "v_prediction"):
+            raise ValueError("its denoiser predicts neither the noise nor the velocity")
 
     @abstractmethod
     def encode(self, frames: Tensor) -> Tensor: ...
@@ -37,18 +37,40 @@ class Prior(ABC):
     def predict(self, latents: Tensor, level: Tensor) -> Tensor:
         """The noise or the velocity, as the scheduler expects, at a level from 0 to 999."""
 
+    def levels(self, steps: int, depth: int, passes: int) -> list[int]:
+        """Rising: at most `passes` of the lowest `depth` of DDIM's `steps`, ending at the top."""
+        self.scheduler.set_timesteps(steps)
+        rising, count = self.scheduler.timesteps.flip(0).tolist(), min(passes, depth)
+        return [rising[depth * (number + 1) // count - 1] for number in range(count)]
+
     @torch.no_grad()
-    def invert(self, latents: Tensor, depth: int) -> Tensor:
-        """Up through the lowest `depth` levels."""
-        for level in self.up.timesteps[:depth]:
-            latents = self.up.step(self.predict(latents, level), level, latents).prev_sample
+    def invert(self, latents: Tensor, levels: list[int]) -> Tensor:
+        """Up through the levels. The noise is estimated at the level that each pass goes to."""
+        for lower, upper in pairwise([None, *levels]):
+            scaled = latents * self._shares(upper)[0] / self._shares(lower)[0]
+            latents = self._moved(latents, self._noise(scaled, upper), lower, upper)
         return latents
 
-    def denoise(self, latents: Tensor, depth: int) -> Tensor:
+    def denoise(self, latents: Tensor, levels: list[int]) -> Tensor:
         """Back down from where `invert` ends."""
-        for level in self.up.timesteps[:depth].flip(0):
-            latents = self.down.step(self.predict(latents, level), level, latents).prev_sample
+        for lower, upper in reversed(list(pairwise([None, *levels]))):
+            latents = self._moved(latents, self._noise(latents, upper), upper, lower)
         return latents
+
+    def _shares(self, level: int | None) -> tuple[float, float]:
+        """Of the signal and of the noise. None is the level without noise."""
+        signal = 1 if level is None else self.scheduler.alphas_cumprod[level].item()
+        return signal**0.5, (1 - signal) ** 0.5
+
+    def _noise(self, latents: Tensor, level: int | None) -> Tensor:
+        predicted, (signal, noise) = self.predict(latents, torch.tensor(level)), self._shares(level)
+        is_noise = self.scheduler.config.prediction_type == "epsilon"
+        return predicted if is_noise else signal * predicted + noise * latents
+
+    def _moved(self, latents: Tensor, noise: Tensor, start: int | None, end: int | None) -> Tensor:
+        """DDIM's step, which the scheduler only takes between neighbouring levels."""
+        (signal, share), (new_signal, new_share) = self._shares(start), self._shares(end)
+        return (latents - share * noise) * new_signal / signal + new_share * noise
 
 
 class VideoPrior(Prior):
@@ -57,8 +79,8 @@ class VideoPrior(Prior):
     Activations are computed again for the gradient, as they would not fit in memory.
     """
 
-    def __init__(self, folder: Path, steps: int, device: torch.device, resolution: int) -> None:
-        super().__init__(folder, steps)
+    def __init__(self, folder: Path, device: torch.device, resolution: int) -> None:
+        super().__init__(folder)
         self.resolution = resolution
         self.context = _empty_prompt(folder).to(device)
         self.vae = _frozen(diffusers.AutoencoderKL, folder / "vae").to(device)

@@ -25,22 +25,25 @@ LONGER = 1.05  # the most that an outline may be, as a multiple of its source's
 
 def search(settings: GaitProtector, piece: Piece, setup: Setup) -> np.ndarray:
     """[T, 64, 64] binary. Each window goes through the prior alone, in the search as at the end."""
-    device, depth, start = piece.device, settings.depth, piece.frames
-    folder = prior_folder(settings.prior, setup.fitted)
-    prior = load_prior(folder, settings.steps, settings.resolution, device)
+    device, start = piece.device, piece.frames
+    prior = load_prior(prior_folder(settings.prior, setup.fitted), settings.resolution, device)
+    levels = prior.levels(settings.steps, settings.depth, settings.passes)
     objective = Objective(settings, piece, setup)
     if settings.iterations and settings.warp and settings.shape:
         start = warped(objective, settings.warp)
 
-    with autocast(device, settings.precision):
-        latents = torch.cat([prior.invert(prior.encode(start[w]), depth) for w in piece.windows])
+    with torch.no_grad(), autocast(device, settings.precision):
+        clean = torch.cat([prior.encode(start[w]) for w in piece.windows])
+        latents = torch.cat([prior.invert(clean[w], levels) for w in piece.windows])
+        # What the way back loses is added again: the prior knows no limp, and would take it out.
+        lost = clean - torch.cat([prior.denoise(latents[w], levels) for w in piece.windows])
     # All frames share the change, so each learns from every update, and no seam shows.
     change = piece.stance.new_zeros(piece.stance.shape[1], *latents.shape[1:], requires_grad=True)
 
     def generate(window: slice) -> Tensor:
         moved = latents[window] + torch.tensordot(piece.stance[window], change, 1)
         with autocast(device, settings.precision):
-            return prior.decode(prior.denoise(moved, depth))
+            return prior.decode(prior.denoise(moved, levels) + lost[window])
 
     optimizer = torch.optim.Adam([change], betas=(0.7, 0.99))
     for iteration in range(settings.iterations):
@@ -55,11 +58,11 @@ def search(settings: GaitProtector, piece: Piece, setup: Setup) -> np.ndarray:
 
 
 @lru_cache(maxsize=1)
-def load_prior(folder: Path, steps: int, resolution: int, device: torch.device) -> Prior:
+def load_prior(folder: Path, resolution: int, device: torch.device) -> Prior:
     try:
         if is_compact(folder):
-            return CompactPrior(folder, steps, device)
-        return VideoPrior(folder, steps, device, resolution)
+            return CompactPrior(folder, device)
+        return VideoPrior(folder, device, resolution)
     except Exception as error:  # a damaged or foreign file can fail in many ways
         raise AuditError(
             f"{folder} does not hold a whole prior. Check `prior`; if it was downloaded, delete "

@@ -111,12 +111,23 @@ class GaitProtector(AgainstSurrogates):
     """The pixels that silhouettes are enlarged to for a pretrained video model."""
     steps: Annotated[int, Field(ge=1, le=500)] = 20
     """The noise levels of DDIM."""
-    depth: NonNegativeInt = 3
-    """How many of them are inverted and replayed. With 0, only the VAE is used."""
+    depth: NonNegativeInt = 12
+    """How many of those levels a walk is taken up and down again. With 0, only the VAE is used.
+    Unless given, it is 60 % of `steps`."""
+    passes: PositiveInt = 1
+    """The most passes of the denoiser that each way takes. With `depth` passes, it stops at every
+    level."""
     step: PositiveFloat = 0.15
     """Adam's first rate on the latents, from which it falls to 0."""
     precision: Precision = "auto"
     """`auto` runs the prior in bfloat16 where the hardware has it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suit_the_steps(cls, given: Any) -> Any:
+        """The usual depth is a share of the steps."""
+        steps = given.get("steps") if isinstance(given, dict) else None
+        return {"depth": round(0.6 * steps)} | given if isinstance(steps, int) else given
 
     @model_validator(mode="after")
     def _can_run(self) -> Self:
