@@ -28,22 +28,31 @@ def _opencv_coefficients(values: tuple[float, ...]) -> tuple[float, ...]:
 
 
 class Camera(Settings):
-    """Intrinsics in OpenCV's models, in pixels of an upright frame of `width` × `height`."""
+    """A camera's intrinsics in OpenCV's models, in pixels of the upright frame. They remove lens
+    distortion, and replace the `camera_info` of a ROS bag."""
 
     width: PositiveInt
+    """The width of the frame that the intrinsics describe."""
     height: PositiveInt
+    """The height of that frame."""
     fx: PositiveFloat
+    """The horizontal focal length."""
     fy: PositiveFloat
+    """The vertical focal length."""
     cx: float
+    """The column of the principal point."""
     cy: float
+    """The row of the principal point."""
     distortion: Annotated[tuple[float, ...], AfterValidator(_opencv_coefficients)]
+    """The 4, 5, 8, 12 or 14 coefficients k1, k2, p1, p2, k3 and so on."""
     model: Literal["pinhole", "fisheye"] = "pinhole"
+    """The lens model. `fisheye` takes the four coefficients k1 to k4."""
     elevation: Annotated[float, Field(ge=0.3, le=200)] | None = None
-    """Metres above the floor. With `tilt`, it says where on the floor people are."""
+    """The metres above the floor. With `tilt`, it gives [the floor](retarget.md#the-floor)."""
     tilt: Annotated[float, Field(ge=-30, le=90)] | None = None
-    """Degrees below the horizontal."""
+    """The degrees below the horizontal."""
     roll: Annotated[float, Field(ge=-45, le=45)] = 0
-    """Degrees clockwise, as seen from behind the camera."""
+    """The degrees clockwise, as seen from behind the camera."""
 
     @model_validator(mode="after")
     def _hangs_somewhere(self) -> Self:

@@ -69,34 +69,48 @@ DEFAULT_RECOGNIZERS: dict[Input, dict[str, AnyRecognizer]] = {
 
 class Training(Settings):
     subjects: Ids
+    """The people whom the recognizers learn from."""
     scenes: Ids | None = None
-    """All scenes, unless listed. Here and below, `scene/sequence` names a single walk."""
+    """The scenes that they learn from: all, unless listed."""
 
 
 class Test(Settings):
     subjects: Ids
+    """The people who are tested. Each needs a clip in the gallery."""
     gallery: Ids
     """The scenes in which the attacker knows who is who."""
     probe: Ids
-    """The scenes in which the attacker names people."""
+    """The scenes in which the attacker has to name people."""
     protocol: Protocol = "nearest"
+    """How `accuracy.csv` names a probe. `nearest` uses the whole gallery. `pooled` leaves out the
+    person's own walks of the same view, as for CCPG. `per-view` takes each other view in turn and
+    averages, as for CASIA-B."""
 
 
 class Split(Settings):
+    """A fixed split lists its training people and its tests."""
+
     train: Training
+    """The [training set](#train)."""
     tests: Annotated[dict[Name, Test], Field(min_length=1)]
+    """Your name for each [test](#tests), and its settings."""
 
 
 class Folds(Settings):
-    """Cross-validation: each person is tested once, by recognizers trained on the other folds."""
+    """In cross-validation, each person is tested once, by recognizers that were trained on the
+    other folds. The results form one test, called `pooled`."""
 
     folds: Annotated[int, Field(ge=2)]
+    """The number of folds. People are dealt out in the order of their ids."""
     gallery: Ids | None = None
-    """Unless listed, one scene of each person's. All their others are then probes."""
+    """The gallery's scenes. Leave out both this and `probe` to have them [chosen for each
+    person](research.md#choose-a-split)."""
     probe: Ids | None = None
+    """The probes' scenes."""
     subjects: Ids | None = None
-    """Everyone, unless listed."""
+    """The people who take part: everyone, unless listed."""
     protocol: Protocol = "nearest"
+    """As in a [test](#tests)."""
 
     @model_validator(mode="after")
     def _lists_both_or_neither(self) -> Self:
@@ -106,12 +120,17 @@ class Folds(Settings):
 
 
 class Partition(Settings):
-    """The people of a FastPoseGait or OpenGait partition file."""
+    """A partition file of FastPoseGait or OpenGait gives the people of training and of one test,
+    called `unseen`."""
 
     partition: str
+    """A JSON file with `TRAIN_SET` and `TEST_SET`. An id without a recording is an error."""
     gallery: Ids
+    """The gallery's scenes."""
     probe: Ids
+    """The probes' scenes."""
     protocol: Protocol = "nearest"
+    """As in a [test](#tests)."""
 
 
 def _kind_of_split(block: object) -> str:
@@ -128,66 +147,85 @@ AnySplit = Annotated[
 
 
 class Report(Settings):
-    """What the report may show of real people."""
+    """With either of these, the report becomes personal data."""
 
     names: bool = False
+    """Whether the report and the summary show people's ids."""
     frames: bool = False
+    """Whether the report shows the contact sheets."""
 
 
 class About(Settings):
     title: str = "Gait privacy audit"
+    """The title of the report."""
     source: str = ""
     """Where the recordings come from, and how to get them."""
     notes: tuple[str, ...] = ()
-    """Assumptions and caveats, repeated in the report."""
+    """A list of assumptions and caveats, which the report repeats."""
 
 
 class StudySettings(Settings):
     """Every setting, without what an audit needs of them together."""
 
     about: About = About()
+    """[Text for the report](#about)."""
     recordings: str | None = None
-    """A sheet, a gait toolbox's tree, or a pattern such as {subject}/{scene}/{sequence}.mp4."""
+    """A [sheet, a pattern or a toolbox's tree](inputs.md#the-sheet) that lists the clips."""
     simulate: Cohort | None = None
-    """A simulated cohort, instead of recordings."""
+    """A [simulated cohort](#simulate), instead of recordings."""
     originals: bool = True
-    """False if the recordings are anonymized already, and there are no others."""
+    """Set it to `false` if the recordings are anonymized already, and there are no others."""
     input: Input = "video"
+    """What the recordings are. See [Inputs](inputs.md)."""
     folder_fps: PositiveFloat = 30
-    """The frame rate of folders of frames, and of pose files that state none."""
+    """The frame rate of folders of frames, of pickles, and of pose files that state none."""
     fps: PositiveFloat | None = None
-    """The rate that recognizers get walks at. By default, that of most of their training walks."""
+    """The frame rate at which recognizers get all walks. By default it is that of most training
+    walks. A [checkpoint](recognizers.md#checkpoints) that stores a rate keeps its own."""
     camera: Camera | None = None
-    """Lens distortion is removed when this is given."""
+    """The [lens and the place of the camera](#camera)."""
     topic: str = ""
     """The image topic of ROS bags that have several, where the sheet names none."""
     pose: AnyPoseEstimator = PoseModel()
+    """The [detector](#detectors) that finds poses."""
     segmentation: AnySegmentation = MaskModel()
+    """The [detector](#detectors) that finds people's pixels."""
     second_detector: Detr | None = None
-    """An unrelated detector, with which the check of exposure also searches."""
+    """An [unrelated detector](#detr), with which the check of exposure also searches."""
     anonymizers: dict[Annotated[Name, AfterValidator(_not_original)], AnyAnonymizer] = {}
+    """Your name for each [anonymizer](#anonymizers), and its settings."""
     pairing: Literal["all-frames", "common-run"] = "all-frames"
+    """`common-run` keeps only the longest run of frames with a pose in both the original and the
+    release, for training too."""
     min_joint_confidence: Share = 0
-    """Displacement leaves out joints whose confidence in the original is lower."""
+    """Displacement leaves out joints whose confidence in the original is lower than this."""
     recognizers: dict[Name, AnyRecognizer] = Field(
         default_factory=lambda known: DEFAULT_RECOGNIZERS[known.get("input", "video")]
     )
+    """Your name for each [recognizer](#recognizers), and its settings."""
     classifier: AnyClassifier = LinearClassifier()
-    """Reads the sheet's `label`, to measure utility."""
+    """The [classifier](#classifiers) that reads the sheet's `label`, to measure utility."""
     attributes: Annotated[tuple[str, ...], LISTED] = ()
-    """Columns of the sheet that an attacker tries to infer, such as sex or height."""
+    """The columns of the sheet that an attacker [tries to infer](verdict.md#attributes)."""
     splits: dict[Name, AnySplit] = {}
+    """Your name for each [split](#splits), which says who is trained on and who is tested."""
     seeds: Seeds = (0,)
+    """Each recognizer is trained once for each of these seeds."""
     attacks: Annotated[tuple[Kind, ...], LISTED, DISTINCT] = KINDS
+    """The [attacks](verdict.md#the-attacks) to make. With fewer than all four, nothing is
+    cleared."""
     margin: Annotated[float, Field(gt=0, le=0.25)] = 0.1
     """How far above chance an attack's upper bound may lie when an anonymizer is cleared."""
     dismissed: str | None = None
-    """A file of the findings of exposure that are false alarms, each with its reason."""
+    """A file of [false alarms of exposure](releases.md#dismissing-a-false-alarm)."""
     report: Report = Report()
+    """What the [report](#report) may show of real people."""
     clips_per_job: PositiveInt = 300
+    """The most clips in one job. It changes no result."""
     device: Device = "auto"
+    """Where networks run. `auto` takes a [GPU](cluster.md#gpus) if PyTorch can use one."""
     private: bool = True
-    """Whether results and logs are for their owner alone, whatever the umask allows."""
+    """Whether results and logs are for their owner alone. With `false`, the umask decides."""
 
     @property
     def is_scanned(self) -> bool:

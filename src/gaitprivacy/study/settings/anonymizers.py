@@ -10,8 +10,10 @@ Covers = Literal["none", "face", "body"]
 
 
 class Fit(Settings):
+    """A method that [learns](anonymizers.md#learning) takes this block as `fit`."""
+
     subjects: Ids | None = None
-    """The people to learn from: those who are in no test, unless listed."""
+    """The people to learn from. By default they are those who are in no test."""
 
 
 class Fitting(Component):
@@ -123,7 +125,8 @@ class VideoAnonymizer(Anonymizer):
     covers: ClassVar[Covers] = "body"
 
     motion: bool = True
-    """Before a fixed camera, whatever moves is covered, even if no detector finds it."""
+    """Whether whatever moves is covered too, even if no detector finds it. See [Failing
+    closed](anonymizers.md#failing-closed)."""
 
     @property
     def region(self) -> Covers:
@@ -152,6 +155,7 @@ class PoseAnonymizer(VideoAnonymizer):
     }
 
     seed: Seed = 0
+    """The seed of the method's random choices."""
 
 
 class SilhouetteAnonymizer(VideoAnonymizer):
@@ -169,6 +173,7 @@ class SilhouetteAnonymizer(VideoAnonymizer):
     }
 
     seed: Seed = 0
+    """The seed of the method's random choices."""
 
     @property
     def shows_silhouettes(self) -> bool:
@@ -179,6 +184,7 @@ class ExternalAnonymizer(Anonymizer):
     """It finds people by itself, so the study states what it should hide."""
 
     covers: Covers = "body"
+    """What it claims to hide, and so what the check of exposure looks at."""
 
     @property
     def region(self) -> Covers:

@@ -57,7 +57,7 @@ class PixelRecognizer(Recognizer):
     floor: ClassVar[float] = 1.0  # the least noise that a feature is taken to have
 
     shrinkage: Annotated[float, Field(gt=0, le=1)] = 0.6
-    """How far the within-person covariance is pulled towards equal, unrelated features."""
+    """How far the covariance within a person is pulled towards equal, unrelated features."""
 
     @property
     def features(self) -> Features:
@@ -86,7 +86,8 @@ class DINOv2(PixelRecognizer):
 
     model: Literal["dinov2"] = "dinov2"
     weights: str = "facebook/dinov2-small"
-    """A model's owner/name on the Hugging Face Hub, which is downloaded, or its folder."""
+    """A DINOv2 of any size, with registers or without. Give its name on the Hugging Face Hub, or a
+    folder with `config.json` and `model.safetensors`."""
 
     @field_validator("weights")
     @classmethod

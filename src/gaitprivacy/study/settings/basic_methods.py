@@ -21,7 +21,7 @@ from gaitprivacy.study.settings.anonymizers import (
 
 
 class Reencode(VideoAnonymizer):
-    """Changes nothing but the encoding, which gives the noise floor of every measurement."""
+    """It changes nothing but the encoding, which gives the noise floor of every measurement."""
 
     code = "gaitprivacy.anonymizers.classic:same_frames"
     method: Literal["none"] = "none"
@@ -56,7 +56,9 @@ class MaskOut(VideoAnonymizer):
     code = "gaitprivacy.anonymizers.classic:mask_out"
     method: Literal["mask-out"] = "mask-out"
     shape: Literal["silhouette", "box"] = "silhouette"
+    """Whether a person's outline or their whole box is painted."""
     grey: Annotated[int, Field(ge=0, le=255)] = 0
+    """The grey level of the paint."""
 
 
 class Avatar(PoseAnonymizer):
@@ -67,14 +69,16 @@ class Avatar(PoseAnonymizer):
 
 
 class Jitter(PoseAnonymizer):
-    """Displaces poses by a set amount, to find how much distortion recognition survives."""
+    """It displaces each keypoint on its own, to find how much distortion recognition survives."""
 
     code = "gaitprivacy.anonymizers.jitter:move"
     method: Literal["jitter"] = "jitter"
     kind: Literal["noise", "offset", "drift"] = "noise"
-    """A keypoint's displacement is new in each frame, fixed for the track, or changes slowly."""
+    """`noise` is new in every frame, `offset` is fixed for each track, and `drift` changes smoothly
+    at 0.1 to 0.4 Hz."""
     amount: Annotated[float, Field(ge=0, le=10)] = 0.05
-    """The mean displacement of a keypoint, in body heights."""
+    """The mean displacement of a keypoint, in body heights. In a video, poses are extracted again
+    from the drawn figure, so the measured displacement differs."""
 
 
 class ClassGaits(Fitting):
@@ -95,24 +99,29 @@ class Sites(Fitting):
 
 
 class Retarget(PoseAnonymizer):
-    """Describes where people go and what they do, and draws one figure for all from that."""
+    """It [describes](retarget.md) where people go and what they do, and draws one figure for all.
+    Its `seed` places the grid on the floor."""
 
     code = "gaitprivacy.anonymizers.retarget.on_poses:move"
     method: Literal["retarget"] = "retarget"
     strength: Share = 1
-    """From 0, which keeps the pose as `avatar` does, to 1, which keeps none of the gait."""
+    """Below 1, people are erased from the true picture as by `avatar`, and each joint moves this
+    share of the way to the figure's. That is for sweeps only, and writes no description."""
     position_budget: Annotated[float, Field(ge=0, le=10)] = 1
-    """How far the figure may be ahead or behind at any time to hide speed, in body heights."""
+    """How far the figure may be ahead of or behind the person to [hide their
+    speed](retarget.md#speed-on-long-walks), in body heights."""
     gear: bool = False
-    """Whether those who wear a helmet or a high-visibility vest get a standard one."""
+    """Whether those who wear a [helmet or a vest](retarget.md#helmets-and-vests) get a standard
+    one."""
     scene: FilePath | None = None
-    """A picture of the empty scene, to draw on instead of one taken from the video."""
+    """Your own picture of the empty scene, as the camera records it, to draw on."""
     live: tuple[tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt], ...] = ()
-    """Rectangles, each as left, top, right and bottom, that show the recording where nobody is."""
+    """[Rectangles](retarget.md#live-regions) that show the recording wherever nobody is. Each is
+    left, top, right and bottom in pixels."""
     keep: Literal["label"] | None = None
-    """`label` gives each person the average gait of the class that they seem to belong to."""
+    """`label` gives each person the [average gait of their class](retarget.md#keeping-a-label)."""
     fit: Fit = Fit()
-    """Whose labelled walks `keep` learns from."""
+    """[Whose](#fit) labelled walks `keep` learns from."""
 
     @field_validator("live", mode="before")
     @classmethod
@@ -158,7 +167,7 @@ class Retarget(PoseAnonymizer):
 
 
 class Command(ExternalAnonymizer):
-    """Any external anonymizer, as a program."""
+    """It runs [an external program](anonymizers.md#an-external-program)."""
 
     code = "gaitprivacy.anonymizers.command:run_on_video"
     drivers = {
@@ -168,11 +177,12 @@ class Command(ExternalAnonymizer):
     method: Literal["command"] = "command"
 
     command: tuple[str, ...]
-    """The program and its arguments, with {input} and {output}. No shell sees them."""
+    """The program and its arguments as a list, with `{input}` and `{output}`. No shell sees
+    them."""
     directory: str = "."
-    """Where it runs."""
+    """The folder in which it runs."""
     exchange: Literal["frames", "video"] = "frames"
-    """Whether a video's {input} and {output} are folders of PNG files, or MP4 files."""
+    """Whether a video's `{input}` and `{output}` are folders of PNG frames, or MP4 files."""
 
     @field_validator("command", mode="before")
     @classmethod
@@ -220,15 +230,16 @@ class Command(ExternalAnonymizer):
 
 
 class Precomputed(ExternalAnonymizer):
-    """Files that were anonymized elsewhere. They are attacked as delivered."""
+    """It takes files that were anonymized elsewhere, and they are attacked as delivered."""
 
     method: Literal["precomputed"] = "precomputed"
     takes = ("video", "silhouettes", "poses")
     path: str
-    """A video or a folder of frames for each clip, with {subject}, {scene} and {sequence}; or
-    one for each recording, with {stem}, to which the sheet's frame range applies by time."""
+    """A pattern with `{subject}`, `{scene}` and `{sequence}` names a file or a folder for each
+    clip. One with `{stem}`, the recording's file name, names a whole recording, to which the
+    sheet's frame range applies by time."""
     undistort: bool = True
-    """False if these videos were made after lens distortion was removed."""
+    """Set it to `false` if these videos were made after lens distortion was removed."""
 
     @field_validator("path")
     @classmethod

@@ -42,7 +42,7 @@ class ScoNetNetwork(GaitBase):
 
 
 class ScoNet(Classifier):
-    """GaitBase with the labels as its classes (Zhou et al., MICCAI 2024)."""
+    """It is GaitBase with the labels as its classes (Zhou et al., MICCAI 2024)."""
 
     code = "gaitprivacy.recognizers.classifiers.sconet:train"
     sees = ("silhouettes",)
@@ -50,13 +50,18 @@ class ScoNet(Classifier):
 
     model: Literal["sconet"] = "sconet"
     size: Literal["full", "small"] = "full"
+    """`small` is a narrow network for a CPU."""
     iterations: NonNegativeInt | None = None
+    """The number of training steps. By default it is 20,000, or 2,000 with `size: small`."""
     learning_rate: PositiveFloat | None = None
+    """By default it is that of `gaitbase` of the same size."""
     checkpoint: str | None = None
-    """Weights to start from. With `iterations: 0` they are used as they are, and the classes of
-    OpenGait's must be the labels in alphabetical order."""
+    """Weights to start from. With `iterations: 0`, the sheet must have the labels that the file
+    stores. If it stores none, its classes must be the labels in alphabetical order."""
     precision: Precision = "auto"
+    """`auto` runs the convolutions in bfloat16 where the hardware has it."""
     seed: Seed = 0
+    """The seed of the training."""
 
     @model_validator(mode="before")
     @classmethod

@@ -13,29 +13,32 @@ HEADINGS = tuple(range(0, 181, 18))
 
 
 class Cohort(Settings):
-    """Simulated people, each filmed once for every scene and heading."""
+    """Simulated people are filmed once for every scene and heading, from 2.8 m up and 20° down.
+    Their builds and gaits are plausible, but not fitted to data."""
 
     people: int = Field(default=10, ge=1)
-    """How many people walk. Adding people leaves the others as they were."""
+    """How many people walk. They are called `01`, `02` and so on, and adding people leaves the
+    others as they were."""
     scenes: tuple[str, ...] = Field(default=SCENES, min_length=1)
-    """nm-01, nm-02: normal; ob-01, ob-02: a light and a heavy object; cl-01: other clothes;
-    ch-01: a cluttered background."""
+    """`nm-01` and `nm-02` are normal walks, `ob-01` has a light load, `ob-02` a heavy load, `cl-01`
+    other clothes, and `ch-01` a cluttered background."""
     headings: tuple[Annotated[int, Field(ge=0, lt=360)], ...] = Field(
         default=HEADINGS, min_length=1
     )
-    """Degrees: 0 walks away from the camera, 90 to the right, 180 towards the camera."""
+    """The direction of each walk in degrees: 0 is away from the camera, and 90 is to the right."""
     frames: int | None = Field(default=None, ge=1)
-    """Frames in every walk; the camera zooms out to keep longer ones in view. Without it, everyone
-    walks from door to door, and takes as long as they need."""
+    """Without it, everyone walks 4 m from door to door, so a clip's length tells their speed. With
+    it, all clips are this long, and short ones flatter every anonymizer. The camera zooms out for
+    long walks, which the example's model knows only up to about 3 seconds."""
     fps: int = Field(default=30, ge=1, le=240)
-    """Frames a second."""
+    """The frame rate."""
     width: int = Field(default=320, ge=32, le=4096, multiple_of=2)
-    """Pixels; even, as video codecs require."""
+    """The width in pixels."""
     height: int = Field(default=180, ge=32, le=4096, multiple_of=2)
-    """Pixels; even, as video codecs require."""
+    """The height in pixels."""
     individuality: float = Field(default=1, ge=0, le=2)
-    """How much people differ in build, gait and clothes. At 1, about as much as adults do;
-    at 0, in nothing, while walks still vary."""
+    """How much people differ in build, gait and clothes. At 1 they differ about as much as adults
+    do. At 0 they are all alike, though their walks still vary."""
     seed: int = Field(default=0, ge=0)
     """Another seed gives other people in another room."""
 

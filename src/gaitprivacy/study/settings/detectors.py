@@ -53,16 +53,18 @@ class Yolo(Detector):
     ending: ClassVar[str]  # of the official names
 
     weights: str
-    """An official name, which is downloaded, the path of a file, or `example`."""
+    """An official YOLO11 or YOLO26 name, which is downloaded, or the path of an ultralytics model.
+    For a simulated cohort, `pose` may be `{weights: example, imgsz: 320}`."""
     imgsz: Annotated[int, Field(ge=32, le=4096, multiple_of=32)] = 640
     """The longer side of the network's input, in pixels."""
     min_score: Annotated[float, Field(ge=0.01, lt=1)] = 0.25
+    """The lowest score at which a detection counts."""
     precision: Precision = "auto"
     """`auto` takes float16 on a GPU, and bfloat16 on a CPU that has it."""
 
     window: bool = True
-    """On a CPU, a large input is searched whole in every 16th frame, and otherwise only around
-    its people and whatever changes."""
+    """On a CPU with an `imgsz` of 320 or more, most frames are searched only in
+    [windows](methods.md#poses) around people and whatever changes."""
 
     @property
     def is_official(self) -> bool:
@@ -125,7 +127,8 @@ class MaskModel(Yolo):
 
 
 class BackgroundSubtraction(Detector):
-    """For a fixed camera: whatever differs from the empty scene, shadows and loads included."""
+    """`segmentation: {method: background}` needs no model, but a fixed camera. It takes whatever
+    differs from the empty scene for a person, including shadows and loads."""
 
     driver = "gaitprivacy.vision.subtraction:Subtractor"
     needs_poses = True
@@ -136,17 +139,19 @@ class BackgroundSubtraction(Detector):
 
 
 class Detr(Detector):
-    """It finds boxes, and is unrelated to the detectors that anonymizers use."""
+    """`second_detector: {model: detr}` shares no design and no weights with the anonymizers'
+    detectors, so it misses other people than they do. It is slow without a GPU."""
 
     driver = "gaitprivacy.vision.detr:BoxFinder"
     gpu = True
 
     model: Literal["detr"] = "detr"
     weights: str = "facebook/detr-resnet-50"
-    """A model's owner/name on the Hugging Face Hub, which is downloaded, or its folder."""
+    """A model's name on the Hugging Face Hub, which is downloaded, or its folder."""
     imgsz: Annotated[int, Field(ge=32, le=4096)] = 1333
     """The longer side of the network's input, in pixels."""
     min_score: Annotated[float, Field(ge=0.01, lt=1)] = 0.9
+    """The lowest score at which a detection counts."""
 
     @field_validator("weights")
     @classmethod

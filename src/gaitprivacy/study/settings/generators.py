@@ -13,30 +13,33 @@ from gaitprivacy.study.weights import published
 
 
 class DeepPrivacy2(VideoAnonymizer):
-    """Paints a synthetic person over each real one, in the same pose and silhouette."""
+    """It paints [a synthetic person](anonymizers.md#deepprivacy2) over each real one."""
 
     code = "gaitprivacy.anonymizers.deepprivacy2.pipeline:anonymize"
     method: Literal["deepprivacy2"] = "deepprivacy2"
     gpu = True
 
     weights: str | None = None
-    """A folder that holds the published files. Without one, they are downloaded."""
+    """A folder that holds the three published files. Without it, they are downloaded."""
     generator: str | None = None
-    """A generator's file of your own, in place of the published one."""
+    """A `styleganL` file of your own, in place of the published one. Its hash is not checked."""
     seed: Seed = 0
+    """The seed of the styles. It changes nothing with `truncation: 0` and no `multi_modal`."""
     truncation: Share = 0
-    """How far styles lie from the mean: 0 gives everyone the same one."""
+    """At 0 everyone gets the one mean style, and at 1 styles are fully random."""
     multi_modal: bool = False
     """Whether styles start from one of the generator's cluster centres, not from the mean."""
     track: bool = True
     """Whether a person keeps their style from frame to frame."""
     min_score: Annotated[float, Field(ge=0.01, lt=1)] = 0.3
+    """The lowest score at which a detection of either R-CNN counts."""
     precision: Precision = "auto"
     """`auto` takes bfloat16 where the hardware has it."""
     fail_closed: bool = True
     """Whether to cover those who are not replaced. The original leaves them as they are."""
     window: bool = False
-    """Whether to detect only around known people: faster, but not the published method."""
+    """Whether to detect only around the people whom the study's own models found. It is faster, but
+    masks differ a little from the published method's."""
 
     @model_validator(mode="after")
     def _has_its_files(self) -> Self:
@@ -97,22 +100,26 @@ class GeneratorFitting(Fitting):
 
 
 class MaskGenerator(VideoAnonymizer):
-    """Paints a figure into each person's silhouette. Its results are not DeepPrivacy2's."""
+    """It paints [a soft, average figure](anonymizers.md#mask-generator) into each person's
+    outline."""
 
     code = "gaitprivacy.anonymizers.deepprivacy2.mask_generator:anonymize"
     method: Literal["mask-generator"] = "mask-generator"
     gpu = True
 
     checkpoint: str | None = None
-    """A published `styleganL_nocse` file, or one that was fitted earlier, in place of fitting."""
+    """A `styleganL_nocse` file, or the `.safetensors` of an earlier fitting, to use instead of
+    fitting. The published file has no known host."""
     fit: Fit = Fit()
+    """[Whom](#fit) it learns from."""
     iterations: PositiveInt = 1500
+    """The number of training steps, on 8 crops each."""
     width: Annotated[int, Field(ge=2, le=128)] = 16
-    """The channels of the first layer."""
+    """The number of channels in the first layer."""
     crop_height: int = 72
-    """72, 144 or 288 pixels."""
+    """It is 72, 144 or 288 pixels. Take more for people who are much taller than 100 pixels."""
     seed: Seed = 0
-    """Of the fitting. Everyone is painted in one style."""
+    """The seed of the fitting. Everyone is painted in one style."""
     fail_closed: bool = True
     """Whether to erase those who have no mask, or too small a one."""
 

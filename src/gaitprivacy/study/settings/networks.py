@@ -31,21 +31,26 @@ class NetworkSettings(Recognizer):
     }
 
     size: Literal["full", "small"] = "full"
+    """`small` is a narrow network with small batches, which trains in minutes on one core."""
     iterations: NonNegativeInt = 40_000
+    """The number of training steps. With 0, the `checkpoint` is evaluated as it is."""
     checkpoint_every: PositiveInt = 1000
+    """The steps between checkpoints. Every checkpoint is evaluated."""
     checkpoint: str | None = None
-    """Weights to start from: FastPoseGait's or OpenGait's .pt, or this product's .safetensors. The
-    file decides the widths, and this product's also supplies its settings and its frame rate. With
-    `iterations: 0` it is evaluated as it is."""
+    """[Weights to start from](recognizers.md#checkpoints): this product's `.safetensors`, or a
+    `.pt` file of FastPoseGait or OpenGait."""
 
     batch_people: Several | None = 4
-    """A batch holds everyone if there are fewer people, and models.csv says so. With `null`, it is
-    `batch_walks` walks of anyone."""
+    """The people in a batch. If there are fewer, it holds them all, and `models.csv` says so. With
+    `null`, a batch is `batch_walks` walks of anyone."""
     batch_walks: Several
+    """The walks of each person in a batch."""
     frames: PositiveInt = 60
+    """The frames of each walk in a batch."""
     learning_rate: PositiveFloat = 0.001
+    """The highest learning rate of the schedule."""
     mirror: bool = False
-    """Turns every walk to head right, unlike the published models. It leaves less to learn."""
+    """Whether every walk is turned to head right, which the published models do not do."""
 
     @model_validator(mode="before")
     @classmethod

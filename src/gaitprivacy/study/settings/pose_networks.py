@@ -62,7 +62,8 @@ SMALL_GAITGRAPH2 = {
 
 class PoseNetwork(NetworkSettings):
     compile: bool = True
-    """On a GPU, a training of 5,000 iterations or more first compiles the network."""
+    """Whether a pose network's training of 5,000 iterations or more is
+    [compiled](cluster.md#gpus) on a GPU."""
 
 
 class PixelNetwork(PoseNetwork):
@@ -71,23 +72,32 @@ class PixelNetwork(PoseNetwork):
     unstored = ("normalise",)
 
     normalise: bool = False
-    """Centres and scales each skeleton first, as GPGait does. This is not the published model, but
+    """Whether each skeleton is centred and scaled first. The published models do not do that, but
     with few training people it keeps the network from learning where each of them walked."""
     augment: bool = True
+    """Whether to use the published augmentation, if the model has one."""
     embedding: PositiveInt = 128
+    """The width of an embedding, for each part."""
 
 
 class GPGaitFamily(PoseNetwork):
     recipe: Literal["casia-b", "ccpg"] = "casia-b"
+    """The data set whose published settings are the defaults."""
     widths: Widths = (64, 64, 128, 256)
+    """The channels of each block or stage."""
     embedding: PositiveInt = 256
+    """The width of an embedding, for each part."""
     upright: bool = False
+    """Whether each skeleton is turned until its spine is vertical."""
     augment: bool = True
+    """Whether to use the published augmentation, if the model has one."""
     batch_walks: Several = 32
     mining: Literal["hard", "all"] = "hard"
+    """Whether the triplet loss takes the hardest triplet of each walk, or all triplets."""
     label_smoothing: Annotated[float, Field(ge=0, lt=1)] = 0
+    """The label smoothing of the cross-entropy loss."""
     precision: Precision = "auto"
-    """`auto` runs the blocks in bfloat16 where the hardware has it."""
+    """`auto` computes in bfloat16 where the hardware has it."""
 
 
 class GPGaitPlusPlus(GPGaitFamily):
@@ -98,6 +108,7 @@ class GPGaitPlusPlus(GPGaitFamily):
 
     frames: PositiveInt = 30
     mask: bool = True
+    """Whether each branch attends only within its own parts of the body."""
 
 
 class GPGait(GPGaitFamily):
@@ -123,10 +134,12 @@ class GaitTR(PixelNetwork):
     small = SMALL_GAITTR
 
     recipe: Literal["vanilla", "improved"] = "vanilla"
-    """They differ in augmentation: `improved` mirrors some walks and adds less noise."""
+    """`improved` mirrors some walks, and adds less noise to them."""
     widths: Annotated[tuple[AttentionWidth, ...], Field(min_length=1)] = (64, 64, 128, 256)
+    """The channels of each block or stage."""
     batch_walks: Several = 64
     mining: Literal["hard", "all"] = "hard"
+    """Whether the triplet loss takes the hardest triplet of each walk, or all triplets."""
 
 
 class GaitGraph2(PixelNetwork):
@@ -139,7 +152,7 @@ class GaitGraph2(PixelNetwork):
     """`improved` trains longer, on pairs of walks, with noise as its only augmentation."""
     iterations: NonNegativeInt = 500
     widths: Annotated[tuple[BottleneckWidth, ...], Field(min_length=3)] = (64, 32, 128, 256)
-    """Two for each of the three inputs, then those of the blocks that see them all."""
+    """The channels of the two blocks for each input, and then of the blocks that see all inputs."""
     batch_people: Several | None = None
     batch_walks: Several = 768
     learning_rate: PositiveFloat = 0.005

@@ -49,6 +49,7 @@ class AgainstSurrogates(SilhouetteAnonymizer):
     targets: Literal["simulated", "gallery"] = "simulated"
     """Whom each walk is made to resemble: a new simulated walker, or someone of the gallery."""
     fit: Fit = Fit()
+    """[Whom](#fit) the surrogates learn from. It takes at least two people."""
     surrogates: Surrogates = (GaitSet(size="small"), GaitBase(size="small"))
     """The recognizers whose gradients it follows. A bare name means `size: small`."""
     iterations: NonNegativeInt = 60

@@ -43,7 +43,7 @@ class Linear(Recognizer):
 
     model: Literal["linear"] = "linear"
     shrinkage: Annotated[float, Field(gt=0, le=1)] = 0.4
-    """How far the within-person covariance is pulled towards equal, unrelated features."""
+    """How far the covariance within a person is pulled towards equal, unrelated features."""
 
 
 class GEI(Recognizer):
@@ -53,11 +53,13 @@ class GEI(Recognizer):
 
     model: Literal["gei"] = "gei"
     shrinkage: Annotated[float, Field(gt=0, le=1)] = 0.6
-    """How far the within-person covariance is pulled towards equal, unrelated features."""
+    """How far the covariance within a person is pulled towards equal, unrelated features."""
 
 
 class StoredEmbeddings(Recognizer):
-    """Vectors that were computed elsewhere. Its code reads them, and nothing is trained."""
+    """It scores [vectors that were computed elsewhere](plugins.md#embeddings-from-elsewhere).
+
+    Its code reads them, and nothing is trained."""
 
     code = "gaitprivacy.recognizers.embeddings:read_embeddings"
     sees = "embeddings"
@@ -65,7 +67,8 @@ class StoredEmbeddings(Recognizer):
 
     model: Literal["embeddings"] = "embeddings"
     path: str
-    """A .npy file for each clip of each domain, with {domain}, {subject}, {scene}, {sequence}."""
+    """A pattern that names a `.npy` file for each clip of each domain, with `{domain}`,
+    `{subject}`, `{scene}` and `{sequence}`."""
 
     @field_validator("path")
     @classmethod

@@ -29,16 +29,17 @@ class SilhouetteNetwork(NetworkSettings):
     batch_walks: Several = 16
     frames: PositiveInt = 30
     optimizer: Literal["sgd", "adam"] = "sgd"
+    """The optimizer. `sgd` has a momentum of 0.9."""
     learning_rate: PositiveFloat = 0.1
     schedule: Literal["drops", "one-cycle"] = "drops"
-    """`drops` divides the rate by ten at the published shares of `iterations`."""
+    """`drops` divides the learning rate by ten at the published shares of `iterations`."""
     augment: bool = True
-    """Whether to use the model's published augmentation. GaitSet and GaitGL have none."""
+    """Whether to use the published augmentation, if the model has one."""
     fold: bool = False
-    """Makes each 2×2 pixels one pixel of four channels, unlike the published models. It loses
-    nothing of the input, and the first layers cost a quarter."""
+    """Whether each 2 × 2 pixels become one pixel of four channels, unlike in the published models.
+    Nothing of the input is lost, and the first layers cost a quarter."""
     precision: Precision = "auto"
-    """`auto` runs the convolutions in bfloat16 where the hardware has it."""
+    """`auto` computes in bfloat16 where the hardware has it."""
 
 
 class GaitSet(SilhouetteNetwork):
@@ -47,7 +48,9 @@ class GaitSet(SilhouetteNetwork):
     small = SMALL_NETWORK | {"widths": (16, 16, 32), "embedding": 32}
 
     widths: tuple[PositiveInt, PositiveInt, PositiveInt] = (32, 64, 128)
+    """The channels of each block or stage."""
     embedding: PositiveInt = 256
+    """The width of an embedding, for each part."""
 
 
 class ResidualNetwork(SilhouetteNetwork):
@@ -60,10 +63,14 @@ class ResidualNetwork(SilhouetteNetwork):
 
     iterations: NonNegativeInt = 60_000
     widths: Stages = (64, 128, 256, 512)
+    """The channels of each block or stage."""
     blocks: Stages = (1, 1, 1, 1)
+    """The blocks in each stage. `[1, 4, 4, 1]` is DeepGaitV2 for Gait3D and GREW."""
     embedding: PositiveInt = 256
+    """The width of an embedding, for each part."""
     neck: bool = False
-    """Matches walks by the normalised embeddings that the classifier sees."""
+    """Whether walks are matched by the normalised embeddings that the classifier sees. If a
+    published checkpoint does badly, try both values."""
 
     @property
     def unit(self) -> bool:  # type: ignore[override]
@@ -88,7 +95,7 @@ class GaitGL(SilhouetteNetwork):
 
     iterations: NonNegativeInt = 80_000
     widths: tuple[PositiveInt, PositiveInt, PositiveInt] = (32, 64, 128)
-    """The last is also the width of the embedding."""
+    """The channels of each stage. The last is also the width of the embedding."""
     batch_walks: Several = 8
     optimizer: Literal["sgd", "adam"] = "adam"
     learning_rate: PositiveFloat = 1e-4
