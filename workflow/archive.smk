@@ -1,6 +1,6 @@
 # Anonymizes a folder. `gaitprivacy anonymize FOLDER OUT` plans the jobs that are due, and runs this
 # in a new directory that holds that plan. A recording's own files, and not these receipts, say
-# what is done. docs/archives.md describes the jobs.
+# what is done. docs/releases.md describes the jobs.
 
 from snakemake.utils import min_version
 
