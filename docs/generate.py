@@ -7,6 +7,7 @@ import inspect
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import get_args
 
@@ -160,7 +161,7 @@ def as_yaml(value: object) -> str:
 
 def allowed(block: Block, name: str) -> str:
     """The choices, or a number's range if it has an upper end."""
-    schema = block.model_json_schema()["properties"][name]
+    schema = properties(block)[name]
     schema = schema.get("anyOf", [schema])[0]
     if choices := schema.get("enum", [schema["const"]] if "const" in schema else []):
         return ", ".join(f"`{choice}`" for choice in choices)
@@ -174,6 +175,11 @@ def allowed(block: Block, name: str) -> str:
         "multipleOf": "in steps of {}",
     }
     return " ".join(words[key].format(schema[key]) for key in words if key in schema)
+
+
+@cache
+def properties(block: Block) -> dict:
+    return block.model_json_schema()["properties"]
 
 
 def network_defaults(networks: list[Block]) -> str:
