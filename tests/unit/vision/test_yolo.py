@@ -20,9 +20,9 @@ from gaitprivacy.study.settings.cohort import Cohort
 from gaitprivacy.study.settings.detectors import MaskModel, PoseModel
 from gaitprivacy.study.weights.download import address
 from gaitprivacy.vision.detectors import load_finder
-from gaitprivacy.vision.yolo.engines import TorchEngine
-from gaitprivacy.vision.yolo.network import Trunk, load_network
+from gaitprivacy.vision.yolo.network import load_network, parts_of
 from gaitprivacy.vision.yolo.offline import ultralytics
+from gaitprivacy.vision.yolo.torch_engine import TorchEngine
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -56,7 +56,7 @@ def test_poses_are_those_of_ultralytics(shared, frames):
     exact = detector(PoseModel, weights, precision="float32", window=False)
     for engine in (
         exact.search.engine,
-        TorchEngine(Trunk(load_network(weights, "Pose")), Hardware().torch_device(), True),
+        TorchEngine(parts_of(load_network(weights, "Pose")), Hardware().torch_device(), True),
     ):
         exact.search.engine = engine
         ours = exact(frames, info(frames))

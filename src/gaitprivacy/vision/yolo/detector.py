@@ -10,13 +10,14 @@ import numpy as np
 
 from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.prefetch import ahead
+from gaitprivacy.core.skeleton import JOINTS
 from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.data.formats.poses import Poses
 from gaitprivacy.data.video.reader import VideoInfo
 from gaitprivacy.study.settings.detectors import Yolo
 from gaitprivacy.vision.framewise import refuse_crowd, untracked
 from gaitprivacy.vision.yolo.letterbox import STRIDE, Letterbox
-from gaitprivacy.vision.yolo.search import People, Search
+from gaitprivacy.vision.yolo.search import Logits, People, Search, sigmoid
 from gaitprivacy.vision.yolo.windows import MIN_INPUT, Window, choose_window
 
 BATCH = 16
@@ -43,7 +44,7 @@ class _Found:
 class _Detector:
     def __init__(self, settings: Yolo, hardware: Hardware, search: Search) -> None:
         self.settings, self.search = settings, search
-        on_cpu = self.search.device.type == "cpu"
+        on_cpu = search.engine.is_on_cpu
         self.windowed = settings.window and on_cpu
         self.decodes_ahead = hardware.threads > 1 or not on_cpu
 
@@ -52,16 +53,17 @@ class _Detector:
         if self.decodes_ahead:
             batches = ahead(batches)
         for number, (batch, letterbox) in enumerate(batches):
-            blank, window = letterbox.is_blank(batch), Window(0, 0, *batch.shape[2:0:-1])
+            blank, whole = letterbox.is_blank(batch), Window(0, 0, *batch.shape[2:0:-1])
+            window = whole
             if self.windowed and max(window) >= MIN_INPUT and len(batch) > 2:
                 window = self._window(
-                    batch, blank, window, (*preferred[number : number + 1], None)[0]
+                    batch, blank, whole, (*preferred[number : number + 1], None)[0]
                 )
             if window.right == 0:  # one cell of it, so that there is a result of the usual kind
                 batch, blank = batch[:1, :STRIDE, :STRIDE], np.ones(1, bool)
             else:
                 batch = batch[:, window.top : window.bottom, window.left : window.right]
-            people = self.search(batch, blank, min_score)
+            people = self.search(batch, blank, min_score, self.windowed and window == whole)
             refuse_crowd(int(np.bincount(people.image).max(initial=0)))
             part = letterbox.within(window.left, window.top)
             box = part.to_frame(people.box.reshape(-1, 2, 2)).reshape(-1, 4)
@@ -70,7 +72,7 @@ class _Detector:
     def _window(
         self, batch: np.ndarray, blank: np.ndarray, whole: Window, preferred: Window | None
     ) -> Window:
-        first = self.search(batch[:1], blank[:1], FAINT * self.settings.min_score)
+        first = self.search(batch[:1], blank[:1], FAINT * self.settings.min_score, True)
         window = choose_window(batch, first.box, preferred)
         is_unsure = ((first.score > self.settings.min_score / 2) & (first.score < SURE)).any()
         return whole if is_unsure and window != preferred else window
@@ -94,9 +96,9 @@ class PoseDetector(_Detector):
         for found in self._find(images, [Window(*own) for own in windows]):
             searched.append(found.window)
             people = found.people
-            values, cell = people.values.unflatten(1, (-1, 3)).cpu(), people.cell[:, None]
-            points = (values[..., :2].numpy() * 2 + cell[..., :2]) * cell[..., 2:]
-            joints = np.dstack([found.letterbox.to_frame(points), values[..., 2].sigmoid().numpy()])
+            values, cell = self.search.values(people, len(JOINTS), 3), people.cell[:, None]
+            points = (values[..., :2] * 2 + cell[..., :2]) * cell[..., 2:]
+            joints = np.dstack([found.letterbox.to_frame(points), sigmoid(values[..., 2])])
             columns = found.first_frame + people.image, found.box, people.score, joints
             parts.append([column[found.seen] for column in columns])
         return untracked(parts, video, self.search.name, searched)
@@ -105,21 +107,24 @@ class PoseDetector(_Detector):
 class MaskDetector(_Detector):
     def __call__(self, images: Iterable[np.ndarray], poses: object = None) -> list[Mask]:
         """Everyone in BGR frames of equal size, whatever other class scores higher there."""
-        return [_mask(found, row) for found in self._find(images, ()) for row in found.seen]
+        masks = []
+        for found in self._find(images, ()):
+            logits = self.search.mask_logits(found.people)
+            masks += [_mask(found, row, logits[row]) for row in found.seen]
+        return masks
 
 
-def _mask(found: _Found, row: int) -> Mask:
+def _mask(found: _Found, row: int, logits: Logits) -> Mask:
     people, box, letterbox = found.people, found.box[row], found.letterbox
     image = int(people.image[row])
-    logits = (people.prototypes[image].float() @ people.values[row]).cpu().numpy()
     left, top = math.floor(box[0]), math.floor(box[1])
     size = math.ceil(box[2]) - left, math.ceil(box[3]) - top
     # Sample the logits at the centres of the box's own pixels; nothing else is enlarged.
-    shrink = logits.shape[1] / (found.window.right - found.window.left)
-    step = letterbox.gain * shrink
-    origin = (np.array([left, top]) + 0.5) * step + letterbox.corner * shrink - 0.5
+    step = letterbox.gain / logits.stride
+    corner = letterbox.corner / logits.stride - logits.corner
+    origin = (np.array([left, top]) + 0.5) * step + corner - 0.5
     enlarged = cv2.warpAffine(
-        logits,
+        logits.values,
         np.column_stack([np.diag(step), origin]),
         size,
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,

@@ -1,81 +1,66 @@
-"""Runs a YOLO model on the fast path if that knows it, and else through ultralytics' `predict`."""
+"""Runs a YOLO model on the fast path if that knows it, and else through ultralytics' `predict`.
 
-from collections.abc import Iterable
+PyTorch and ultralytics take seconds to import. A CPU needs neither once the model is converted, so
+they are imported only where they are used.
+"""
+
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 import cv2
-import numpy as np
 
-from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.files import sha256
-from gaitprivacy.core.hardware import Hardware
-from gaitprivacy.core.limits import MAX_PEOPLE
-from gaitprivacy.data.formats.masks import Mask
+from gaitprivacy.core.hardware import Hardware, visible_gpus
 from gaitprivacy.study.settings.detectors import Yolo
-from gaitprivacy.vision.framewise import Framewise, refuse_crowd
+from gaitprivacy.vision.framewise import Framewise
 from gaitprivacy.vision.yolo.detector import MaskDetector, PoseDetector
-from gaitprivacy.vision.yolo.network import PERSON, can_be_cut, load_network
-from gaitprivacy.vision.yolo.offline import ultralytics
-from gaitprivacy.vision.yolo.search import Search
+from gaitprivacy.vision.yolo.search import Engine, Search
+
+if TYPE_CHECKING:
+    from gaitprivacy.vision.yolo.predictor import Predictor
+
+# A harder search has a detector for each size of view, and they all share one network.
+_in_use = WeakValueDictionary[tuple[object, ...], Engine]()
 
 
 def load_poses(settings: Yolo, hardware: Hardware, cache: Path) -> PoseDetector | Framewise:
-    network = load_network(settings.file, "Pose")
-    if can_be_cut(network):
-        return PoseDetector(settings, hardware, Search(settings, network, hardware, cache))
-    predictor = _Predictor(settings, network, hardware)
+    if search := _search(settings, "Pose", hardware, cache):
+        return PoseDetector(settings, hardware, search)
+    predictor = _predictor(settings, "Pose", hardware)
     return Framewise(predictor.poses, predictor.name)
 
 
 def load_masks(settings: Yolo, hardware: Hardware, cache: Path) -> Any:
-    network = load_network(settings.file, "Segment")
-    if can_be_cut(network):
-        return MaskDetector(settings, hardware, Search(settings, network, hardware, cache))
-    return _Predictor(settings, network, hardware).masks
+    if search := _search(settings, "Segment", hardware, cache):
+        return MaskDetector(settings, hardware, search)
+    return _predictor(settings, "Segment", hardware).masks
 
 
-class _Predictor:
-    """It takes one frame at a time: ultralytics skips the rest of a batch that takes too long.
+def _search(settings: Yolo, head: str, hardware: Hardware, cache: Path) -> Search | None:
+    """None if the fast path does not know the model."""
+    weights, exact = sha256(settings.file)[:16], settings.precision == "float32"
+    folder = cache.absolute() / weights
+    key = folder, head, exact, hardware
+    if not (engine := _in_use.get(key) or _engine(settings.file, head, exact, hardware, folder)):
+        return None
+    _in_use[key] = engine
+    cv2.setNumThreads(1)  # the engine owns the cores, and idle threads would spin on them
+    return Search(engine, f"{settings.file.name} (sha256 {weights}), {engine.name}")
 
-    It also keeps to float32, since an overflow would look like a picture with nobody in it.
-    """
 
-    def __init__(self, settings: Yolo, network: Any, hardware: Hardware) -> None:
-        file, device = settings.file, hardware.torch_device()
-        if file.suffix != ".pt":
-            raise AuditError(f"ultralytics reads such a model only from a .pt file, not {file}.")
-        if not all(values.isfinite().all() for values in network.state_dict().values()):
-            raise AuditError(f"{file} holds weights that are not finite. Replace it.")
-        self.model = ultralytics.YOLO(file.absolute())
-        self.name = (
-            f"{file.name} (sha256 {sha256(file)[:16]}), ultralytics predict {device} float32"
-        )
-        self.options = {
-            "imgsz": settings.imgsz,
-            "conf": settings.min_score,
-            "classes": [PERSON],
-            "max_det": MAX_PEOPLE + 1,  # so that too many are refused, and not dropped
-            "retina_masks": True,  # in the picture's own pixels
-            "device": device,
-            "verbose": False,
-        }
+def _engine(file: Path, head: str, exact: bool, hardware: Hardware, folder: Path) -> Engine | None:
+    may_have_card = hardware.device == "cuda" or (hardware.device == "auto" and visible_gpus())
+    if may_have_card and (device := hardware.torch_device()).type != "cpu":
+        from gaitprivacy.vision.yolo.torch_engine import load_engine as load_on_card
 
-    def poses(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        found = self._predict(image)
-        return found.boxes.xyxy, found.boxes.conf, found.keypoints.data
+        return load_on_card(file, head, exact, device)
+    from gaitprivacy.vision.yolo.openvino_engine import load_engine
 
-    def masks(self, images: Iterable[np.ndarray], poses: object = None) -> list[Mask]:
-        masks = []
-        for frame, found in enumerate(map(self._predict, images)):
-            for row, score in enumerate(found.boxes.conf.tolist()):
-                pixels = found.masks.data[row].astype(np.uint8)
-                left, top, width, height = cv2.boundingRect(pixels)
-                own = pixels[top : top + height, left : left + width]
-                masks.append(Mask.pack(frame, left, top, score, own))
-        return masks
+    return load_engine(file, head, exact, hardware.threads, folder)
 
-    def _predict(self, image: np.ndarray) -> Any:
-        (found,) = self.model.predict(image, **self.options)
-        refuse_crowd(len(found))
-        return found.cpu().numpy()
+
+def _predictor(settings: Yolo, head: str, hardware: Hardware) -> "Predictor":
+    from gaitprivacy.vision.yolo.predictor import Predictor
+
+    return Predictor(settings, head, hardware)

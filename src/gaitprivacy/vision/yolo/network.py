@@ -1,13 +1,14 @@
-"""A YOLO11 network, cut in two so that most of its head runs only where there is a person.
+"""A YOLO11 network, cut into parts so that most of its head runs only where there is a person.
 
 The trunk scores every cell of the feature maps. The box, keypoint and mask branches, a third of a
 nano model's work, are two 3×3 convolutions deep, so their output at a cell depends on 5×5 cells
-alone. Running them on those patches gives the same numbers as running them everywhere.
+alone. Running them on those patches gives the same numbers as running them everywhere. Mask
+prototypes are as local, and are made only around people.
 """
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -49,7 +50,7 @@ def load_network(path: Path, head: str) -> Any:
 
 
 def can_be_cut(model: Any) -> bool:
-    """Whether its head is YOLO11's, which is the only one that `Trunk` and `PatchBranch` know."""
+    """Whether its head is YOLO11's, which is the only one that `parts_of` knows."""
     head = model.model[-1]
     return (
         type(head).__name__ in ("Pose", "Segment")
@@ -68,11 +69,10 @@ class Trunk(nn.Module):
         self.layers = model.model[:-1]
         self.levels: list[int] = head.f
         self.scorers = head.cv3
-        self.prototypes = getattr(head, "proto", None)
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
-        """RGB uint8 [B, H, W, 3] → person logits [B, cells], then features [B, h, w, C] for each
-        level, then mask prototypes [B, H/4, W/4, 32] if the model has them."""
+        """RGB uint8 [B, H, W, 3] → person logits [B, cells], and features [B, h, w, C] for each
+        level."""
         x: Any = images.permute(0, 3, 1, 2).to(next(self.parameters()).dtype) / 255
         outputs: list[Tensor] = []
         for layer in self.layers:
@@ -82,20 +82,17 @@ class Trunk(nn.Module):
             outputs.append(x := layer(x))
         maps = [outputs[level] for level in self.levels]
         logits = [s(m)[:, PERSON].flatten(1) for s, m in zip(self.scorers, maps, strict=True)]
-        if self.prototypes is not None:
-            maps.append(self.prototypes(maps[0]))
         return torch.cat(logits, 1), *(features.permute(0, 2, 3, 1) for features in maps)
 
 
-def patches(features: Tensor, image: Tensor, y: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
-    """The 5×5 cells around K cells of features [B, h, w, C]: [K, 5, 5, C], zero beyond the edge,
-    and [K, 5, 5, 1], true within it."""
-    _, height, width, _ = features.shape
-    offsets = torch.arange(-2, 3, device=features.device)
-    ys, xs = (y[:, None] + offsets)[:, :, None], (x[:, None] + offsets)[:, None, :]
-    inside = ((ys >= 0) & (ys < height) & (xs >= 0) & (xs < width))[..., None]
-    cells = features[image[:, None, None], ys.clamp(0, height - 1), xs.clamp(0, width - 1)]
-    return cells.float() * inside, inside
+class Prototypes(nn.Module):
+    def __init__(self, layers: nn.Module) -> None:
+        super().__init__()
+        self.layers = layers
+
+    def forward(self, features: Tensor) -> Tensor:
+        """The first level's [B, h, w, C] → [B, 2h, 2w, 32]."""
+        return self.layers(features.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
 
 
 class PatchBranch(nn.Module):
@@ -112,9 +109,39 @@ class PatchBranch(nn.Module):
         self.biases = nn.ParameterList(c.bias.clone() for c in convolutions)
 
     def forward(self, cells: Tensor, inside: Tensor) -> Tensor:
-        """Patches [K, 5, 5, C] → the branch's output at their centres, [K, outputs]."""
-        windows = cells.unfold(1, 3, 1).unfold(2, 3, 1).permute(0, 1, 2, 4, 5, 3).flatten(3)
+        """Patches [K, 5, 5, C] → the branch's output at their centres, [K, outputs].
+
+        `inside` [K, 5, 5, 1] is 1 within the picture and 0 beyond its edge.
+        """
+        cells = cells * inside
+        windows = torch.cat([cells[:, y : y + 3, x : x + 3] for y in range(3) for x in range(3)], 3)
         x = self.activation(F.linear(windows, self.weights[0], self.biases[0]))
         x = (x * inside[:, 1:-1, 1:-1]).flatten(1)  # the second convolution pads with zeros too
         x = self.activation(F.linear(x, self.weights[1], self.biases[1]))
         return F.linear(x, self.weights[2], self.biases[2])
+
+
+class Part(NamedTuple):
+    module: nn.Module
+    examples: tuple[Tensor, ...]  # of its inputs
+    free: tuple[int, ...]  # the axes along which those may have any length
+
+    @property
+    def is_branch(self) -> bool:
+        """Such a part gives positions, and so keeps to float32."""
+        return isinstance(self.module, PatchBranch)
+
+
+def parts_of(network: Any) -> dict[str, Part]:
+    """By the names that `Search` calls them by."""
+    model = network.fuse(verbose=False).eval().requires_grad_(False)
+    head = model.model[-1]
+    parts = {"trunk": Part(Trunk(model), (torch.zeros(1, 64, 96, 3, dtype=torch.uint8),), (1, 2))}
+    for kind, branches in (("boxes", head.cv2), ("values", head.cv4)):
+        for level, branch in enumerate(branches):
+            examples = torch.zeros(2, 5, 5, branch[0].conv.in_channels), torch.zeros(2, 5, 5, 1)
+            parts[f"{kind}{level}"] = Part(PatchBranch(branch), examples, (0,))
+    if hasattr(head, "proto"):
+        example = torch.zeros(1, 8, 12, head.cv2[0][0].conv.in_channels)
+        parts["prototypes"] = Part(Prototypes(head.proto), (example,), (1, 2))
+    return parts

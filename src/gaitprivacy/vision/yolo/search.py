@@ -1,100 +1,189 @@
 """Runs a YOLO network on a batch of fitted frames. All positions are in pixels of its input."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import cv2
 import numpy as np
-import torch
-import torch.nn.functional as F
-from torch import Tensor
-from torchvision.ops import batched_nms
 
 from gaitprivacy.core.errors import AuditError
-from gaitprivacy.core.files import sha256
-from gaitprivacy.core.hardware import Hardware
-from gaitprivacy.study.settings.detectors import Yolo
-from gaitprivacy.vision.yolo.engines import Engine, OpenVinoEngine, TorchEngine
-from gaitprivacy.vision.yolo.network import PatchBranch, Trunk, patches
+from gaitprivacy.data.tracking import groups
+from gaitprivacy.vision.regions import paint_box, window
 
 NMS_OVERLAP = 0.7  # ultralytics' default
+REACH = 2  # cells around a place that the head's output there depends on
+BLOCK = 4  # cells; areas are made of such blocks, since each new size needs new kernels
+PATCHES = 16  # likewise, patches come in multiples of this
+
+
+class Engine(Protocol):
+    """Runs what `network.parts_of` gives. Features stay in its own kind of array, on its device.
+    Several threads may call it at once."""
+
+    name: str
+    is_on_cpu: bool
+
+    def trunk(self, images: np.ndarray, is_usual: bool) -> tuple[np.ndarray, list[Any]]:
+        """`is_usual` says that many more images will have this shape."""
+
+    def branch(self, name: str, cells: Any, inside: np.ndarray) -> np.ndarray: ...
+
+    def prototypes(self, areas: Sequence[Any]) -> list[np.ndarray]:
+        """Of each area [h, w, C] of the first level's features."""
 
 
 @dataclass(frozen=True)
 class People:
     """The K people in a batch, in frame order and then by falling score."""
 
-    image: np.ndarray  # [K] position in the batch
+    place: np.ndarray  # [K, 4] level, image, row and column of the cell that found the person
     box: np.ndarray  # [K, 4]
     score: np.ndarray  # [K]
-    cell: np.ndarray  # [K, 3] x, y and stride of the cell that found the person
-    values: Tensor  # [K, 51] keypoint offsets or [K, 32] mask coefficients
-    prototypes: Tensor  # [B, H/4, W/4, 32]; meaningful for masks only
+    maps: list[Any]  # the features of each level, [B, h, w, C]
+    strides: np.ndarray  # of each level
+
+    @property
+    def image(self) -> np.ndarray:
+        """[K] positions in the batch."""
+        return self.place[:, 1]
+
+    @property
+    def cell(self) -> np.ndarray:
+        return _cells(self.place, self.strides)
 
 
+class Logits(NamedTuple):
+    """Of someone's mask, around their box."""
+
+    values: np.ndarray  # [h, w]
+    corner: np.ndarray  # x and y of the first value, in values
+    stride: float  # pixels from one value to the next
+
+
+@dataclass
 class Search:
-    def __init__(self, settings: Yolo, network: Any, hardware: Hardware, cache: Path) -> None:
-        model = network.fuse(verbose=False).eval().requires_grad_(False)
-        head, self.device = model.model[-1], hardware.torch_device()
-        self.strides = head.stride.to(self.device)
-        self.boxes = [PatchBranch(branch).to(self.device) for branch in head.cv2]
-        self.values = [PatchBranch(branch).to(self.device) for branch in head.cv4]
-        weights, exact = sha256(settings.file)[:16], settings.precision == "float32"
-        trunk = Trunk(model).eval()
-        self.engine: Engine = (
-            OpenVinoEngine(trunk, exact, hardware.threads, cache / weights)
-            if self.device.type == "cpu"
-            else TorchEngine(trunk, self.device, exact)
-        )
-        self.name = f"{settings.file.name} (sha256 {weights}), {self.engine.name}"
-        # The engine owns the cores; idle PyTorch and OpenCV threads would spin on them.
-        torch.set_num_threads(1)
-        cv2.setNumThreads(1)
+    engine: Engine
+    name: str
 
-    @torch.no_grad()
-    def __call__(self, batch: np.ndarray, blank: np.ndarray, min_score: float) -> People:
+    def __call__(
+        self, batch: np.ndarray, blank: np.ndarray, min_score: float, is_usual: bool
+    ) -> People:
         """In RGB frames [B, H, W, 3], but for those that are `blank` [B]."""
-        logits, *maps = self.engine(batch)
+        logits, maps = self.engine.trunk(batch, is_usual)
         # NaN passes no threshold, so it would look like a picture with nobody in it.
-        if not logits.isfinite().all():
+        if not np.isfinite(logits).all():
             raise AuditError(f"{self.name} gave non-finite scores. Try `precision: float32`.")
         # Models may see a person at the edge of the padding even when a frame is blank.
-        logits[torch.from_numpy(blank)] = -torch.inf
-        place, score = _candidates(logits, maps[: len(self.strides)], min_score)
-        cell = torch.column_stack([place[:, [3, 2]], self.strides[place[:, 0]]]).float()
-        image, box = place[:, 1], _boxes(_branch(self.boxes, maps, place), cell)
-        # In double precision, since batched_nms shifts each image's boxes far from the others'.
-        kept = batched_nms(box.double(), score.double(), image, NMS_OVERLAP)
-        kept = kept[image[kept].argsort(stable=True)]
-        images, boxes, scores, cells = (x[kept].cpu().numpy() for x in (image, box, score, cell))
-        values = _branch(self.values, maps, place[kept])
-        return People(images, boxes, scores, cells, values, maps[-1])
+        logits[blank] = -np.inf
+        place, score = _candidates(logits, maps, min_score)
+        strides = np.array([batch.shape[1] / own.shape[1] for own in maps], np.float32)
+        box, kept = np.empty((0, 4), np.float32), np.empty(0, int)
+        if len(place):
+            box = _boxes(self._branch("boxes", maps, place), _cells(place, strides))
+            rows = (own for _, own in groups(place[:, 1]))
+            kept = np.concatenate([own[_distinct(box[own], score[own])] for own in rows])
+        return People(place[kept], box[kept], score[kept], maps, strides)
+
+    def values(self, people: People, *shape: int) -> np.ndarray:
+        """[K, *shape] keypoint offsets, or mask coefficients."""
+        if not len(people.place):
+            return np.empty((0, *shape), np.float32)
+        return self._branch("values", people.maps, people.place).reshape(-1, *shape)
+
+    def mask_logits(self, people: People) -> list[Logits]:
+        """For each person. Prototypes are a third of the model's work, and most show nobody."""
+        if not len(people.place):
+            return []
+        features, stride = people.maps[0], float(people.strides[0])
+        boxes, areas, owners = people.box / stride, [], []
+        for image, rows in groups(people.image):
+            own, chosen = _areas(boxes[rows], features.shape[1:3])
+            owners += (len(areas) + chosen).tolist()
+            areas += [(image, *area) for area in own]
+        prototypes = self.engine.prototypes([features[area] for area in areas])
+        found, coefficients = [], self._branch("values", people.maps, people.place)
+        for box, owner, weights in zip(boxes, owners, coefficients, strict=True):
+            whole, (_, rows, columns) = prototypes[owner], areas[owner]
+            fine, start = len(whole) / (rows.stop - rows.start), [columns.start, rows.start]
+            part = window((box - np.tile(start, 2)) * fine, 2, whole.shape)
+            corner = np.multiply(start, fine) + np.array([part[1].start, part[0].start])
+            values = np.einsum("hwc,c->hw", whole[part], weights)
+            found.append(Logits(values, corner, stride / fine))
+        return found
+
+    def _branch(self, kind: str, maps: list[Any], place: np.ndarray) -> np.ndarray:
+        """[N, outputs] at those cells, each from the branch of its level."""
+        outputs, order = [], []
+        for level, rows in groups(place[:, 0]):
+            padded = np.resize(rows, -(-len(rows) // PATCHES) * PATCHES)
+            patches = _patches(maps[level], *place[padded, 1:].T)
+            outputs.append(self.engine.branch(f"{kind}{level}", *patches)[: len(rows)])
+            order.append(rows)
+        return np.concatenate(outputs)[np.concatenate(order).argsort()]
 
 
-def _candidates(logits: Tensor, maps: list[Tensor], min_score: float) -> tuple[Tensor, Tensor]:
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-logits.clip(min=-80)))
+
+
+def _candidates(
+    logits: np.ndarray, maps: list[Any], min_score: float
+) -> tuple[np.ndarray, np.ndarray]:
     """The cells that score high enough: their level, image, row and column [N, 4], and scores."""
-    levels = logits.float().sigmoid().split([m.shape[1] * m.shape[2] for m in maps], 1)
+    ends = np.cumsum([own.shape[1] * own.shape[2] for own in maps])
     places, scores = [], []
-    for level, (flat, features) in enumerate(zip(levels, maps, strict=True)):
-        grid = flat.view(features.shape[:3])
-        places.append(F.pad((grid > min_score).nonzero(), (1, 0), value=level))
+    for level, flat in enumerate(np.split(sigmoid(logits), ends[:-1], 1)):
+        grid = flat.reshape(maps[level].shape[:3])
+        places.append(np.insert(np.argwhere(grid > min_score), 0, level, 1))
         scores.append(grid[grid > min_score])
-    return torch.cat(places), torch.cat(scores)
+    return np.concatenate(places), np.concatenate(scores)
 
 
-def _branch(branches: list[PatchBranch], maps: list[Tensor], place: Tensor) -> Tensor:
-    """[N, outputs] at those cells, each from the branch of its level."""
-    outputs = torch.empty(len(place), len(branches[0].biases[-1]), device=place.device)
-    for level in place[:, 0].unique().tolist():
-        own = place[:, 0] == level
-        outputs[own] = branches[level](*patches(maps[level], *place[own, 1:].T))
-    return outputs
+def _cells(place: np.ndarray, strides: np.ndarray) -> np.ndarray:
+    """[N, 3] x, y and stride."""
+    return np.column_stack([place[:, [3, 2]], strides[place[:, 0]]]).astype(np.float32)
 
 
-def _boxes(outputs: Tensor, cell: Tensor) -> Tensor:
+def _patches(
+    features: Any, image: np.ndarray, y: np.ndarray, x: np.ndarray
+) -> tuple[Any, np.ndarray]:
+    """The 5×5 cells around K cells of features [B, h, w, C], as a `PatchBranch` takes them."""
+    _, height, width, _ = features.shape
+    offsets = np.arange(-REACH, REACH + 1)
+    ys, xs = (y[:, None] + offsets)[:, :, None], (x[:, None] + offsets)[:, None, :]
+    inside = ((ys >= 0) & (ys < height) & (xs >= 0) & (xs < width))[..., None]
+    cells = features[image[:, None, None], ys.clip(0, height - 1), xs.clip(0, width - 1)]
+    return cells, inside.astype(np.float32)
+
+
+def _boxes(outputs: np.ndarray, cell: np.ndarray) -> np.ndarray:
     """Each side of a box is a distribution over distances from its cell, in cells."""
-    sides = outputs.unflatten(1, (4, -1)).softmax(2)
-    reach = sides @ torch.arange(sides.shape[2], dtype=sides.dtype, device=sides.device)
+    sides = outputs.reshape(len(outputs), 4, -1)
+    sides = np.exp(sides - sides.max(2, keepdims=True))
+    reach = (sides * np.arange(sides.shape[2], dtype=np.float32)).sum(2) / sides.sum(2)
     centre = cell[:, :2] + 0.5
-    return torch.cat([centre - reach[:, :2], centre + reach[:, 2:]], 1) * cell[:, 2:]
+    return np.hstack([centre - reach[:, :2], centre + reach[:, 2:]]) * cell[:, 2:]
+
+
+def _distinct(boxes: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The rows that non-maximum suppression keeps, by falling score."""
+    sized = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
+    return np.asarray(cv2.dnn.NMSBoxes(sized.tolist(), scores.tolist(), 0, NMS_OVERLAP), int)
+
+
+def _areas(
+    boxes: np.ndarray, shape: tuple[int, int]
+) -> tuple[list[tuple[slice, slice]], np.ndarray]:
+    """Areas of a map that hold the [N, 4] boxes with all that their masks depend on, and [N] the
+    one that holds each. Everything is in cells."""
+    wanted = np.zeros(-(-np.array(shape) // BLOCK), np.uint8)
+    for box in boxes:
+        paint_box(wanted, box / BLOCK, REACH / BLOCK)
+    _, labels, facts, _ = cv2.connectedComponentsWithStats(wanted, connectivity=4)
+    blocks = np.hstack([facts[1:, :2], facts[1:, :2] + facts[1:, 2:4]])
+    if facts[1:, 2:4].prod(1).sum() >= wanted.size:
+        return [window(np.r_[0, 0, shape[::-1]], 0, shape)], np.zeros(len(boxes), int)
+    # A box always holds the centre of the cell that found it, so this is within the map.
+    x, y = (boxes[:, :2].clip(0) // BLOCK).astype(int).T
+    return [window(own * BLOCK, 0, shape) for own in blocks], labels[y, x] - 1
