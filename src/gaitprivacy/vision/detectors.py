@@ -1,8 +1,8 @@
 """What every detector does, and how a study's detectors run on a video of any length."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -10,12 +10,14 @@ import numpy as np
 
 from gaitprivacy.core import layout
 from gaitprivacy.core.hardware import Hardware
+from gaitprivacy.core.prefetch import ahead
 from gaitprivacy.core.workspace import user_cache
 from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.data.formats.poses import Poses
 from gaitprivacy.data.video.reader import Video, VideoInfo
 from gaitprivacy.study.settings.base import resolve
-from gaitprivacy.study.settings.detectors import Detector
+from gaitprivacy.study.settings.detectors import Detector, Yolo
+from gaitprivacy.vision.lulls import Lull
 from gaitprivacy.vision.people import Sightings, merge_detections
 from gaitprivacy.vision.scan import scanned
 from gaitprivacy.vision.views import Looker
@@ -23,8 +25,8 @@ from gaitprivacy.vision.views import Looker
 if TYPE_CHECKING:
     from gaitprivacy.study.model import StudySettings
 
-BATCH = 16  # frames
-CHUNK_BYTES = 200_000_000  # of frames, for a background to be taken from
+BATCH, MIN_BATCH = 16, 3  # frames
+CHUNK_BYTES = 200_000_000  # of frames
 
 
 class PoseFinder(Protocol):
@@ -57,14 +59,29 @@ def sightings(
 ) -> Sightings:
     """Each frame with everyone found in it, in memory that does not grow. Whoever has many videos
     loads the `finders` once."""
-    info, size = video.info, BATCH
+    info, models = video.info, (settings.pose, settings.segmentation)
     find_poses, find_masks = finders or load_finders(settings, hardware)
-    if settings.segmentation.needs_poses:
-        size = max(CHUNK_BYTES // (3 * info.width * info.height), BATCH)
-    images = iter(video)
-    while chunk := list(islice(images, size)):
-        poses = find_poses(chunk, replace(info, times=info.times[: len(chunk)]))
-        yield from zip(chunk, merge_detections(poses, find_masks(chunk, poses)), strict=True)
+    size = CHUNK_BYTES // (3 * info.width * info.height)
+    # A background is taken from many frames.
+    size = max(size, BATCH) if models[1].needs_poses else min(max(size, MIN_BATCH), BATCH)
+    may_rest = all(isinstance(own, Yolo) and own.window for own in models)
+
+    def batches() -> Iterator[Sightings]:
+        images, lull = iter(video), Lull()
+        for time in info.times[::size]:
+            chunk = list(islice(images, size))
+            if may_rest and lull.excuses(chunk, time):
+                yield [(image, []) for image in chunk]
+                continue
+            poses = find_poses(chunk, replace(info, times=info.times[: len(chunk)]))
+            people = merge_detections(poses, find_masks(chunk, poses))
+            lull.note(chunk[-1], time, any(people))
+            yield zip(chunk, people, strict=True)
+        next(images, None)  # a video checks its end, and is closed
+
+    # The harder search then runs beside them, which someone else's model may not allow.
+    is_early = hardware.threads > 1 and all(isinstance(own, Yolo) for own in models)
+    yield from chain.from_iterable(ahead(batches()) if is_early else batches())
 
 
 def with_harder_search(

@@ -155,12 +155,13 @@ class _Search:
     def _look(self, find: Finder, zoom: float, turns: range) -> Iterator[tuple[Found, int]]:
         source = Zoomed.of(self.image, np.s_[0:, 0:], zoom)
         wanted = tiles(source.pixels.shape, lambda tile: self._has_changed(tile / zoom))
-        for turn, tile in product(turns, wanted):
-            view, size = turned(tile, turn)
-            for own in find(source, [view], size):
+        # Opposite turns have one size, and so run side by side.
+        for pair, tile in product(filter(None, (turns[::2], turns[1::2])), wanted):
+            views, sizes = zip(*(turned(tile, turn) for turn in pair), strict=True)
+            for own in find(source, list(views), sizes[0]):
                 box = own.person.box
                 if self._has_changed(box) and not is_cut(box * zoom, tile, source.pixels.shape):
-                    yield own, turn
+                    yield own, pair[own.view]
 
     def _has_changed(self, box: np.ndarray) -> bool:
         scale = self.changed.shape[1] / self.image.shape[1]

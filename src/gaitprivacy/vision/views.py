@@ -36,7 +36,8 @@ class Zoomed(NamedTuple):
         size = [max(round(side * zoom), 1) for side in part.shape[1::-1]]
         way = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
         corner = np.array([area[1].start, area[0].start])
-        return cls(cv2.resize(part, size, interpolation=way), zoom, corner, image.shape)
+        pixels = part if zoom == 1 else cv2.resize(part, size, interpolation=way)
+        return cls(pixels, zoom, corner, image.shape)
 
     def to_frame(self, view: np.ndarray) -> np.ndarray:
         back = np.diag([1 / self.zoom, 1 / self.zoom, 1])

@@ -56,3 +56,10 @@ def test_a_piece_has_its_own_frames_once_and_context_only_from_their_shot(cut, e
     found = chunks.chunks(sightings, np.arange(25), True, range(10, 20))
     firsts = [(own.times[0], own) for own in found]
     assert [(f, f + c.own.start, f + c.own.stop, f + len(c.times)) for f, c in firsts] == expected
+
+
+def test_the_scene_of_a_large_picture_is_the_same_in_bands(scene, monkeypatch):
+    (whole,), (banded,) = scene.footage().chunks, scene.footage().chunks
+    expected = whole.scene.seen
+    monkeypatch.setattr("gaitprivacy.vision.scene.SAMPLE_BYTES", 1_500_000)
+    np.testing.assert_equal(banded.scene.seen, expected)

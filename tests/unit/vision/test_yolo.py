@@ -28,13 +28,25 @@ pytestmark = pytest.mark.usefixtures("here")
 
 
 @pytest.fixture(scope="module")
+def engines(tmp_path_factory):
+    """Each model is converted once for all the tests that are not about converting."""
+    return tmp_path_factory.getbasetemp() / "engines"
+
+
+@pytest.fixture(scope="module")
 def frames(shared):
     """In colour, so that the channel order matters, and of a shape that needs padding."""
     return list(Video(Source(str(shared / "data/colour/worker-zone.mp4"))))[::3]
 
 
-def detector(kind, weights, **settings):
-    return load_finder(kind(weights=str(weights), imgsz=320, **settings), Hardware(2))
+@pytest.fixture
+def detector(engines):
+    def load(kind, weights, imgsz=320, **settings):
+        return load_finder(
+            kind(weights=str(weights), imgsz=imgsz, **settings), Hardware(2), engines
+        )
+
+    return load
 
 
 def info(frames):
@@ -46,7 +58,7 @@ def predict(weights, frames, **options):
     return [model.predict(frame, imgsz=320, verbose=False, **options)[0].cpu() for frame in frames]
 
 
-def test_poses_are_those_of_ultralytics(shared, frames):
+def test_poses_are_those_of_ultralytics(shared, frames, detector):
     weights = shared / "weights/yolo11n-pose.pt"
     theirs = predict(weights, frames)
     boxes = torch.cat([result.boxes.data for result in theirs]).numpy()
@@ -75,7 +87,7 @@ def test_poses_are_those_of_ultralytics(shared, frames):
     assert np.mean(errors) < 0.01
 
 
-def test_masks_are_those_of_ultralytics(shared, frames):
+def test_masks_are_those_of_ultralytics(shared, frames, detector):
     weights = shared / "weights/yolo11n-seg.pt"
     ours = np.zeros((len(frames), *frames[0].shape[:2]), bool)
     for mask in detector(MaskModel, weights)(frames):
@@ -88,7 +100,7 @@ def test_masks_are_those_of_ultralytics(shared, frames):
     assert (ours & theirs).sum() / (ours | theirs).sum() > 0.85
 
 
-def test_weights_of_the_wrong_kind_are_refused(shared):
+def test_weights_of_the_wrong_kind_are_refused(shared, detector):
     with pytest.raises(AuditError, match="Segment head"):
         detector(PoseModel, shared / "weights/yolo11n-seg.pt")
 
@@ -101,6 +113,17 @@ def test_results_do_not_depend_on_the_thread_count_or_the_cache(tmp_path):
     )
     assert len(set(one.frame)) == 20
     np.testing.assert_array_equal(one.joints, two.joints)
+
+    script = """
+import sys, numpy, pathlib
+from gaitprivacy.core.hardware import Hardware
+from gaitprivacy.study.settings.detectors import PoseModel
+from gaitprivacy.vision.detectors import load_finder
+find = load_finder(PoseModel(weights="example"), Hardware(1, "cpu"), pathlib.Path(sys.argv[1]))
+find([numpy.zeros((48, 64, 3), "u1")], None)
+assert "torch" not in sys.modules, "a converted model must start without PyTorch"
+"""
+    subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
 
 
 def test_inference_opens_no_socket_and_leaves_the_home_folder_alone(tmp_path):
@@ -133,44 +156,38 @@ print(AUTOINSTALL, ONLINE, sys.modules["openvino_telemetry"])
     assert not list((tmp_path / "home").iterdir())
 
 
-def test_a_window_keeps_someone_still_whose_score_flickers(shared):
+def test_a_window_keeps_someone_still_whose_score_flickers(shared, detector):
     room = Video(Source(str(shared / "data/colour/one-by-one-person-detection.mp4"), 110, 110))
     still, random = next(iter(room)), np.random.default_rng(0)
     frames = [cv2.add(still, random.integers(0, 8, still.shape, np.uint8)) for _ in range(8)]
     weights = str(shared / "weights/yolo11n-pose.pt")
-    scores = load_finder(PoseModel(weights=weights, window=False), Hardware())(
-        frames, info(frames)
-    ).score
+    scores = detector(PoseModel, weights, 640, window=False)(frames, info(frames)).score
     assert len(scores) == 8
     # The faintest frame comes first, and alone falls short.
     frames = [frames[index] for index in scores.argsort()]
     limit = float(np.sort(np.unique(scores))[:2].mean())
-    found = load_finder(PoseModel(weights=weights, min_score=limit), Hardware())(
-        frames, info(frames)
-    )
+    found = detector(PoseModel, weights, 640, min_score=limit)(frames, info(frames))
     assert found.windows[0].right > 0
     assert len(found.frame)
 
 
-def test_a_frame_with_an_unsure_person_is_searched_whole(shared):
+def test_a_frame_with_an_unsure_person_is_searched_whole(shared, detector):
     room = Video(Source(str(shared / "data/colour/one-by-one-person-detection.mp4"), 110, 113))
     small = [cv2.resize(image, None, fx=0.22, fy=0.22) for image in room]
     frames = [cv2.copyMakeBorder(x, 160, 160, 280, 280, cv2.BORDER_REPLICATE) for x in small]
     weights = str(shared / "weights/yolo11n-pose.pt")
-    found = load_finder(PoseModel(weights=weights), Hardware())(frames, info(frames))
+    found = detector(PoseModel, weights, 640)(frames, info(frames))
     assert 0.25 < found.score[0] < 0.7
     assert found.windows == [(0, 0, 640, 384)]
 
 
-def test_a_window_finds_the_same_people_and_one_who_enters_elsewhere(shared):
+def test_a_window_finds_the_same_people_and_one_who_enters_elsewhere(shared, detector):
     room = Video(Source(str(shared / "data/colour/one-by-one-person-detection.mp4"), 100, 131))
     frames = [cv2.copyMakeBorder(image, 100, 100, 700, 0, cv2.BORDER_CONSTANT) for image in room]
     for image in frames[21:]:
         image[100:-100, 20:320] = image[100:-100, 1030:1330]
     weights = str(shared / "weights/yolo11n-pose.pt")
-    whole, quick = (
-        load_finder(PoseModel(weights=weights, window=w), Hardware()) for w in (False, True)
-    )
+    whole, quick = (detector(PoseModel, weights, 640, window=w) for w in (False, True))
     theirs, ours = whole(frames, info(frames)), quick(frames, info(frames))
     assert np.bincount(ours.frame).tolist() == [1] * 21 + [2] * 11
     assert ours.windows[0].left > 200

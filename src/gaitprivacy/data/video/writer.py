@@ -1,8 +1,10 @@
 """Writes frames as H.264: pictures and timestamps, with no sound, and no tags but colour."""
 
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -21,6 +23,7 @@ CONTAINERS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}
 TICK = Fraction(1, 90_000)
 # With threads, or with its AVX-512 rate control, x264 gives other pictures from run to run.
 X264 = {"crf": "17", "preset": "veryfast", "threads": "1", "x264-params": "cpu-independent=1"}
+LOOKAHEAD, LOOKAHEAD_PIXELS = 10, 100_000_000  # frames, as in the preset, and their size together
 EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND  # the quick way tints greys green
 
 
@@ -31,8 +34,12 @@ def write_video(
     rate = Fraction(1 / frame_interval(times)).limit_denominator(1001)
     reformatter = VideoReformatter()
     options = {"fflags": "+bitexact"}
-    with av.open(str(path.absolute()), "w", format=kind, container_options=options) as container:
-        stream = container.add_stream("libx264", rate=rate, options=dict(X264))
+    with (
+        av.open(str(path.absolute()), "w", format=kind, container_options=options) as container,
+        ThreadPoolExecutor(1) as encoder,  # works on one frame while the next is made
+    ):
+        coming: Future[list[Any]] = encoder.submit(list)
+        stream = container.add_stream("libx264", rate=rate)
         codec = stream.codec_context
         stream.time_base = codec.time_base = TICK
         for index, (image, time) in enumerate(zip(images, times, strict=True)):
@@ -40,10 +47,12 @@ def write_video(
             if index == 0:
                 codec.height, codec.width = height, width
                 # Subsampled colour plays everywhere, but needs even sides.
-                codec.pix_fmt = "yuv444p" if height % 2 or width % 2 else "yuv420p"
+                codec.pix_fmt = form = "yuv444p" if height % 2 or width % 2 else "yuv420p"
+                lookahead = min(LOOKAHEAD_PIXELS // (width * height), LOOKAHEAD)
+                codec.options = X264 | {"rc-lookahead": str(lookahead)}
             frame = reformatter.reformat(
                 av.VideoFrame.from_ndarray(image, format="bgr24"),
-                format=codec.pix_fmt,
+                format=form,
                 dst_colorspace=_matrix(width, height),
                 dst_color_range=ColorRange.MPEG,
                 interpolation=EXACT,
@@ -53,7 +62,9 @@ def write_video(
                 codec.colorspace, codec.color_range = frame.colorspace, frame.color_range
                 codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
             frame.pts, frame.time_base = round(time / TICK), TICK
-            container.mux(stream.encode(frame))
+            container.mux(coming.result())
+            coming = encoder.submit(stream.encode, frame)
+        container.mux(coming.result())
         container.mux(stream.encode())
 
 

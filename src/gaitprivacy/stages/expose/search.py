@@ -1,7 +1,8 @@
 """Looks for the people whom the anonymizer's detectors would miss.
 
 Once a second, a frame is searched in many views and down to a low score. Whoever a close look
-confirms is followed through that second. What travels through the scene is added.
+confirms is followed through that second. What travels through the scene is added. An empty picture
+is searched less often for as long as it does not change.
 """
 
 from collections.abc import Iterable, Iterator
@@ -25,12 +26,13 @@ from gaitprivacy.stages.expose.recurrence import SAME_PERSON, follow
 from gaitprivacy.stages.expose.views import HeadFinder, Looker
 from gaitprivacy.study.settings.detectors import Detector, Detr, MaskModel
 from gaitprivacy.vision.heads import has_head
+from gaitprivacy.vision.lulls import Lull
 from gaitprivacy.vision.people import Person, boxes_of
 from gaitprivacy.vision.regions import window
 
 Images = list[np.ndarray]
 
-CHUNK_BYTES = 400_000_000
+CHUNK_PIXELS = 100_000_000
 MOVING = 0.5  # the share of someone's pixels
 LIKELY = 0.55  # the least score in a release
 LIKELY_IN_A_CROWD = 0.3  # the score that counts there even if a close look finds nobody
@@ -53,30 +55,40 @@ class Searcher:
         Whoever shows in a release is in its original too, so a release needs fewer views. They
         are of other frames, where someone may have stepped out from behind another.
         """
-        found = []
-        for frames, images, greys, camera in _chunks(video):
+        found, lull = [], Lull()
+        colours = enumerate(video.only(range(len(video))))  # only key frames are kept
+        for frames, greys, camera in _chunks(video):
             people = [list(known[frame]) for frame in frames]
             has_motion = is_original and len(frames) >= MIN_FRAMES
             shot = Shot(greys, camera, video.times[frames]) if has_motion else None
-            own = list(self._seen(images, greys, people, shot, is_original))
+            key, own = len(frames) // 2 if is_original else 0, list[Find]()
+            time, is_due = video.times[frames[key]], False
+            if self.lookers:
+                image = next(image for frame, image in colours if frame == frames[key])
+                if is_due := not lull.excuses([image], time) or any(people):
+                    own += self._seen(image, key, greys, people, shot, is_original)
             own += _moving(shot, greys, people) if shot else []
+            if self.lookers and (is_due or any(people)):
+                lull.note(image, time, any(people))
             for find in sorted(own, key=lambda find: find.mask.frame):
                 found.append(find._replace(mask=replace(find.mask, frame=frames[find.mask.frame])))
         return found
 
     def _seen(
         self,
-        images: Images,
+        image: np.ndarray,
+        key: int,
         greys: Images,
         people: list[list[Person]],
         shot: Shot | None,
         is_original: bool,
     ) -> Iterator[Find]:
-        key, followed = len(images) // 2 if is_original else 0, list[Person]()
+        """`image` is the `key` frame in colour."""
+        followed = list[Person]()
         stark = shot.stark(key) if shot and not shot.travels else None
         unconfirmed = []
         for looker in self.lookers:
-            for candidate in looker.candidates(images[key], is_original):
+            for candidate in looker.candidates(image, is_original):
                 # In a release, a close look takes many a smudge for a person.
                 is_smudge = not is_original and candidate.mask.score < LIKELY
                 if is_smudge or _is_among(candidate.mask, followed):
@@ -86,7 +98,7 @@ class Searcher:
                 is_sure = _is_among(candidate.mask, people[key])
                 if shot and stark is not None and not candidate.angle:  # a post does not move
                     is_sure |= shot.share(candidate.mask, stark) >= MOVING
-                mask = candidate.mask if is_sure else looker.confirmed(images[key], candidate)
+                mask = candidate.mask if is_sure else looker.confirmed(image, candidate)
                 if not mask:
                     unconfirmed += [] if candidate.angle else [candidate.mask]
                 elif not _is_among(mask, followed):
@@ -94,7 +106,7 @@ class Searcher:
                     left, top, right, bottom = mask.box
                     kind: Kind = "turned" if candidate.angle else "upright"
                     may_lie = candidate.angle or right - left > bottom - top
-                    head = self.head(images[key], mask) if self.head and may_lie else None
+                    head = self.head(image, mask) if self.head and may_lie else None
                     masks = follow(mask, greys, key, people)
                     yield from _added((Find(own, kind, head) for own in masks), people)
         for mask in unconfirmed if is_original else ():
@@ -125,18 +137,18 @@ def _added(finds: Iterable[Find], people: list[list[Person]]) -> Iterator[Find]:
             yield find
 
 
-def _chunks(video: Video) -> Iterator[tuple[range, Images, Images, list[np.ndarray]]]:
-    """About a second of one shot: its frames' numbers, colours and greys, and the camera's way."""
+def _chunks(video: Video) -> Iterator[tuple[range, Images, list[np.ndarray]]]:
+    """About a second of one shot: its frames' numbers and greys, and the camera's way."""
     width, height = video.info.size
-    length = int(max(min(1 / frame_interval(video.times), CHUNK_BYTES / (4 * width * height)), 10))
-    stream, first, most = iter(video), 0, length * 3 // 2  # so that no short rest is left
-    images: Images = []
-    while images := images + list(islice(stream, most - len(images))):
-        greys = [cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) for image in images]
+    length = int(max(min(1 / frame_interval(video.times), CHUNK_PIXELS / (width * height)), 10))
+    first, most = 0, length * 3 // 2  # so that no short rest is left
+    stream = (cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) for image in video)
+    greys: Images = []
+    while greys := greys + list(islice(stream, most - len(greys))):
         camera = first_shot(greys)
         count = length if len(camera) == most else len(camera)
-        yield range(first, first + count), images[:count], greys[:count], camera[:count]
-        first, images = first + count, images[count:]
+        yield range(first, first + count), greys[:count], camera[:count]
+        first, greys = first + count, greys[count:]
 
 
 def _is_among(mask: Mask, people: list[Person], least: float = SAME_PERSON) -> bool:

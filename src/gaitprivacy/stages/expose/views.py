@@ -1,6 +1,7 @@
 """Shows one frame to a detector in many ways: turned, tilted, enlarged and in tiles."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -20,6 +21,7 @@ from gaitprivacy.vision.heads import has_head, head_disc
 from gaitprivacy.vision.regions import window
 
 MAX_TILE = 2112  # pixels a side, which bounds the network's memory
+MAX_VIEWS = 2  # at once, likewise
 SHARED = 320  # pixels that neighbouring tiles have in common
 ENLARGED = 1.5
 FAINT = 0.1  # the least score that earns a close look
@@ -38,6 +40,8 @@ class Candidate(NamedTuple):
 class Looker:
     def __init__(self, model: MaskModel | Detr, hardware: Hardware, engines: Path) -> None:
         self.model = model
+        # YOLO gives a picture one core, and DETR all of them.
+        self.threads = hardware.threads if isinstance(model, MaskModel) else 1
 
         @cache
         def finder(imgsz: int) -> MaskFinder:
@@ -50,11 +54,14 @@ class Looker:
 
     def candidates(self, image: np.ndarray, is_thorough: bool) -> list[Candidate]:
         """The likeliest first. Most people are upright, though a turned view finds them too."""
-        found = [
-            Candidate(mask, angle)
-            for gain, angle in sorted(self._views(max(image.shape), is_thorough))
-            for mask in self._look(image, gain, angle)
-        ]
+
+        def look(view: tuple[float, int]) -> list[Candidate]:
+            return [Candidate(mask, view[1]) for mask in self._look(image, *view)]
+
+        wanted = sorted(self._views(max(image.shape), is_thorough))
+        with ThreadPoolExecutor(min(self.threads, MAX_VIEWS)) as pool:
+            seen = (pool.map if self.threads > 1 else map)(look, wanted)
+            found = [candidate for own in seen for candidate in own]
         return sorted(found, key=lambda own: -own.mask.score * (1 if own.angle else 2))
 
     def confirmed(self, image: np.ndarray, candidate: Candidate) -> Mask | None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import cv2
 import numpy as np
@@ -27,13 +27,20 @@ SURE = 0.7  # a lower score depends on the surroundings, so a window could lose 
 
 @dataclass(frozen=True)
 class _Found:
-    """In one batch of frames."""
+    """In one batch of frames, or a part of it."""
 
     first_frame: int
     people: People
     box: np.ndarray  # [K, 4] frame pixels
     letterbox: Letterbox
     window: Window
+
+    @classmethod
+    def of(cls, first_frame: int, people: People, whole: Letterbox, window: Window) -> "_Found":
+        refuse_crowd(int(np.bincount(people.image).max(initial=0)))
+        part = whole.within(window.left, window.top)
+        box = part.to_frame(people.box.reshape(-1, 2, 2)).reshape(-1, 4)
+        return cls(first_frame, people, box, part, window)
 
     @property
     def seen(self) -> np.ndarray:
@@ -50,38 +57,38 @@ class _Detector:
 
     def _find(self, images: Iterable[np.ndarray], preferred: Sequence[Window]) -> Iterator[_Found]:
         batches, min_score = self._fitted(images), self.settings.min_score
+        wishes = iter(preferred)
         if self.decodes_ahead:
             batches = ahead(batches)
         for number, (batch, letterbox) in enumerate(batches):
             blank, whole = letterbox.is_blank(batch), Window(0, 0, *batch.shape[2:0:-1])
-            window = whole
-            if self.windowed and max(window) >= MIN_INPUT and len(batch) > 2:
-                window = self._window(
-                    batch, blank, whole, (*preferred[number : number + 1], None)[0]
-                )
+            window, start = whole, number * BATCH
+            if self.windowed and max(whole) >= MIN_INPUT and len(batch) > 2:
+                first = self.search(batch[:1], blank[:1], FAINT * min_score, True)
+                window = self._window(batch, first, whole, next(wishes, None))
+                if window == whole:  # then the first frame is done
+                    yield _Found.of(start, first.above(min_score), letterbox, whole)
+                    batch, blank, start = batch[1:], blank[1:], start + 1
             if window.right == 0:  # one cell of it, so that there is a result of the usual kind
                 batch, blank = batch[:1, :STRIDE, :STRIDE], np.ones(1, bool)
             else:
                 batch = batch[:, window.top : window.bottom, window.left : window.right]
             people = self.search(batch, blank, min_score, self.windowed and window == whole)
-            refuse_crowd(int(np.bincount(people.image).max(initial=0)))
-            part = letterbox.within(window.left, window.top)
-            box = part.to_frame(people.box.reshape(-1, 2, 2)).reshape(-1, 4)
-            yield _Found(number * BATCH, people, box, part, window)
+            yield _Found.of(start, people, letterbox, window)
 
     def _window(
-        self, batch: np.ndarray, blank: np.ndarray, whole: Window, preferred: Window | None
+        self, batch: np.ndarray, first: People, whole: Window, preferred: Window | None
     ) -> Window:
-        first = self.search(batch[:1], blank[:1], FAINT * self.settings.min_score, True)
         window = choose_window(batch, first.box, preferred)
         is_unsure = ((first.score > self.settings.min_score / 2) & (first.score < SURE)).any()
         return whole if is_unsure and window != preferred else window
 
     def _fitted(self, images: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, Letterbox]]:
         stream = iter(images)
-        while batch := list(islice(stream, BATCH)):
-            letterbox = Letterbox(batch[0].shape[1], batch[0].shape[0], self.settings.imgsz)
-            yield letterbox.fit(batch), letterbox
+        for first in stream:  # each is shrunk as it comes, since 16 large frames take gigabytes
+            letterbox = Letterbox(first.shape[1], first.shape[0], self.settings.imgsz)
+            batch = map(letterbox.fit, chain([first], islice(stream, BATCH - 1)))
+            yield np.stack(list(batch)), letterbox
 
 
 class PoseDetector(_Detector):
@@ -94,7 +101,8 @@ class PoseDetector(_Detector):
         """
         parts, searched = [], []
         for found in self._find(images, [Window(*own) for own in windows]):
-            searched.append(found.window)
+            if found.first_frame % BATCH == 0:
+                searched.append(found.window)
             people = found.people
             values, cell = self.search.values(people, len(JOINTS), 3), people.cell[:, None]
             points = (values[..., :2] * 2 + cell[..., :2]) * cell[..., 2:]

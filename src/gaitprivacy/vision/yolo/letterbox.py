@@ -19,15 +19,12 @@ class Letterbox:
         self.corner = self.padding // 2
         self.gain = self.size / self.frame_size
 
-    def fit(self, images: list[np.ndarray]) -> np.ndarray:
-        """BGR frames → RGB uint8 [B, H, W, 3]."""
-        (width, height), (left, top) = self.size, self.corner
-        shape = (len(images), height + self.padding[1], width + self.padding[0], 3)
-        batch = np.full(shape, PADDING_GREY, np.uint8)
-        for slot, image in zip(batch, images, strict=True):
-            resized = cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR)
-            slot[top : top + height, left : left + width] = cv2.cvtColor(resized, cv2.COLOR_BGR2RGB)
-        return batch
+    def fit(self, image: np.ndarray) -> np.ndarray:
+        """A BGR frame → RGB uint8 [H, W, 3]."""
+        (left, top), (right, bottom) = self.corner, self.padding - self.corner
+        resized = cv2.resize(image, self.size.tolist(), interpolation=cv2.INTER_LINEAR)
+        rgb, grey = cv2.cvtColor(resized, cv2.COLOR_BGR2RGB), (PADDING_GREY,) * 3
+        return cv2.copyMakeBorder(rgb, top, bottom, left, right, cv2.BORDER_CONSTANT, value=grey)
 
     def within(self, left: int, top: int) -> "Letterbox":
         """For results from a part of the input that starts there."""

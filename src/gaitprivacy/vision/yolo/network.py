@@ -108,15 +108,11 @@ class PatchBranch(nn.Module):
         )
         self.biases = nn.ParameterList(c.bias.clone() for c in convolutions)
 
-    def forward(self, cells: Tensor, inside: Tensor) -> Tensor:
-        """Patches [K, 5, 5, C] → the branch's output at their centres, [K, outputs].
-
-        `inside` [K, 5, 5, 1] is 1 within the picture and 0 beyond its edge.
-        """
-        cells = cells * inside
-        windows = torch.cat([cells[:, y : y + 3, x : x + 3] for y in range(3) for x in range(3)], 3)
+    def forward(self, windows: Tensor, inside: Tensor) -> Tensor:
+        """The 3×3 cells around each of a patch's inner 3×3, [K, 9, 9 C] → the branch's output at
+        its centre, [K, outputs]. `inside` [K, 9, 1] is 0 for those beyond the picture's edge."""
         x = self.activation(F.linear(windows, self.weights[0], self.biases[0]))
-        x = (x * inside[:, 1:-1, 1:-1]).flatten(1)  # the second convolution pads with zeros too
+        x = (x * inside).flatten(1)  # the second convolution pads with zeros too
         x = self.activation(F.linear(x, self.weights[1], self.biases[1]))
         return F.linear(x, self.weights[2], self.biases[2])
 
@@ -125,6 +121,14 @@ class Part(NamedTuple):
     module: nn.Module
     examples: tuple[Tensor, ...]  # of its inputs
     free: tuple[int, ...]  # the axes along which those may have any length
+
+    @property
+    def shapes(self) -> list[list[int]]:
+        """Of its inputs, with -1 for any length."""
+        return [
+            [-1 if axis in self.free else length for axis, length in enumerate(own.shape)]
+            for own in self.examples
+        ]
 
     @property
     def is_branch(self) -> bool:
@@ -139,7 +143,7 @@ def parts_of(network: Any) -> dict[str, Part]:
     parts = {"trunk": Part(Trunk(model), (torch.zeros(1, 64, 96, 3, dtype=torch.uint8),), (1, 2))}
     for kind, branches in (("boxes", head.cv2), ("values", head.cv4)):
         for level, branch in enumerate(branches):
-            examples = torch.zeros(2, 5, 5, branch[0].conv.in_channels), torch.zeros(2, 5, 5, 1)
+            examples = torch.zeros(2, 9, 9 * branch[0].conv.in_channels), torch.zeros(2, 9, 1)
             parts[f"{kind}{level}"] = Part(PatchBranch(branch), examples, (0,))
     if hasattr(head, "proto"):
         example = torch.zeros(1, 8, 12, head.cv2[0][0].conv.in_channels)

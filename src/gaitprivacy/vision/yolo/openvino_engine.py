@@ -64,7 +64,7 @@ def _store(parts: dict[str, "Part"], entry: FolderEntry, core: Any) -> None:
             with warnings.catch_warnings(action="ignore"):  # of PyTorch's own deprecations
                 # Given the module itself, OpenVINO needs `torch.jit.trace`, which 2.16 lacks.
                 program = torch.export.export(part.module, part.examples, dynamic_shapes=free)
-                model = openvino.convert_model(program)
+                model = openvino.convert_model(program, input=part.shapes)
             graph, weights = (Path(entry.path).with_name(name + own) for own in (".xml", ".bin"))
             try:
                 openvino.serialize(model, graph, weights)
@@ -108,9 +108,9 @@ class OpenVinoEngine:
         logits, *maps = (np.concatenate([tensor.data for tensor in own]) for own in outputs)
         return logits, maps
 
-    def branch(self, name: str, cells: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    def branch(self, name: str, windows: np.ndarray, inside: np.ndarray) -> np.ndarray:
         request = self._model(name, "f32").create_infer_request()
-        return np.asarray(request.infer([cells, inside], share_inputs=True)[0])
+        return np.asarray(request.infer([windows, inside], share_inputs=True)[0])
 
     def prototypes(self, areas: Sequence[np.ndarray]) -> list[np.ndarray]:
         done = _run_each(self._model("prototypes", self.precision), areas)

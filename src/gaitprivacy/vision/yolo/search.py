@@ -1,7 +1,7 @@
 """Runs a YOLO network on a batch of fitted frames. All positions are in pixels of its input."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 import cv2
@@ -14,7 +14,7 @@ from gaitprivacy.vision.regions import paint_box, window
 NMS_OVERLAP = 0.7  # ultralytics' default
 REACH = 2  # cells around a place that the head's output there depends on
 BLOCK = 4  # cells; areas are made of such blocks, since each new size needs new kernels
-PATCHES = 16  # likewise, patches come in multiples of this
+FEW, MANY = 8, 64  # likewise, patches come in multiples of the first, and no more than the second
 
 
 class Engine(Protocol):
@@ -27,7 +27,7 @@ class Engine(Protocol):
     def trunk(self, images: np.ndarray, is_usual: bool) -> tuple[np.ndarray, list[Any]]:
         """`is_usual` says that many more images will have this shape."""
 
-    def branch(self, name: str, cells: Any, inside: np.ndarray) -> np.ndarray: ...
+    def branch(self, name: str, windows: Any, inside: np.ndarray) -> np.ndarray: ...
 
     def prototypes(self, areas: Sequence[Any]) -> list[np.ndarray]:
         """Of each area [h, w, C] of the first level's features."""
@@ -51,6 +51,11 @@ class People:
     @property
     def cell(self) -> np.ndarray:
         return _cells(self.place, self.strides)
+
+    def above(self, min_score: float) -> "People":
+        """As a search with that limit finds them, since nobody suppresses a likelier person."""
+        kept = self.score > min_score
+        return replace(self, place=self.place[kept], box=self.box[kept], score=self.score[kept])
 
 
 class Logits(NamedTuple):
@@ -116,9 +121,11 @@ class Search:
         """[N, outputs] at those cells, each from the branch of its level."""
         outputs, order = [], []
         for level, rows in groups(place[:, 0]):
-            padded = np.resize(rows, -(-len(rows) // PATCHES) * PATCHES)
-            patches = _patches(maps[level], *place[padded, 1:].T)
-            outputs.append(self.engine.branch(f"{kind}{level}", *patches)[: len(rows)])
+            step = MANY if self.engine.is_on_cpu else len(rows)
+            for own in np.split(rows, range(step, len(rows), step)):
+                padded = np.resize(own, -(-len(own) // FEW) * FEW)
+                patches = _patches(maps[level], *place[padded, 1:].T)
+                outputs.append(self.engine.branch(f"{kind}{level}", *patches)[: len(own)])
             order.append(rows)
         return np.concatenate(outputs)[np.concatenate(order).argsort()]
 
@@ -150,11 +157,12 @@ def _patches(
 ) -> tuple[Any, np.ndarray]:
     """The 5×5 cells around K cells of features [B, h, w, C], as a `PatchBranch` takes them."""
     _, height, width, _ = features.shape
-    offsets = np.arange(-REACH, REACH + 1)
-    ys, xs = (y[:, None] + offsets)[:, :, None], (x[:, None] + offsets)[:, None, :]
-    inside = ((ys >= 0) & (ys < height) & (xs >= 0) & (xs < width))[..., None]
+    down, across = np.mgrid[-1:2, -1:2].reshape(2, 9)
+    ys, xs = (own[:, None, None] + step[:, None] + step for own, step in ((y, down), (x, across)))
+    inside = (ys >= 0) & (ys < height) & (xs >= 0) & (xs < width)
     cells = features[image[:, None, None], ys.clip(0, height - 1), xs.clip(0, width - 1)]
-    return cells, inside.astype(np.float32)
+    cells[~inside] = 0
+    return cells.reshape(len(cells), 9, -1), inside[:, :, 4:5].astype(np.float32)
 
 
 def _boxes(outputs: np.ndarray, cell: np.ndarray) -> np.ndarray:

@@ -32,8 +32,8 @@ class TorchEngine:
         return logits.float().cpu().numpy(), maps
 
     @torch.no_grad()
-    def branch(self, name: str, cells: Tensor, inside: np.ndarray) -> np.ndarray:
-        outputs = self.parts[name](cells.float(), torch.from_numpy(inside).to(self.device))
+    def branch(self, name: str, windows: Tensor, inside: np.ndarray) -> np.ndarray:
+        outputs = self.parts[name](windows.float(), torch.from_numpy(inside).to(self.device))
         return outputs.cpu().numpy()
 
     @torch.no_grad()
