@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from benchmarks.inputs import Inputs, Missing
 
-Part = StrEnum("Part", "startup stages anonymize poses networks memory deepprivacy2 kth")
+Part = StrEnum("Part", "startup stages anonymize peers poses networks memory deepprivacy2 kth")
 
 
 def main(
@@ -23,10 +23,19 @@ def main(
         list[Path] | None, Option(help="From a fixed camera; it is brought to 720p. Repeatable.")
     ] = None,
     kth: Annotated[Path, Option(help="The sheet of KTH.")] = Path("resources/kth/walks.csv"),
+    busy: Annotated[
+        Path | None, Option(resolve_path=True, help="A busy street; it is brought to 720p.")
+    ] = None,
+    quiet: Annotated[
+        Path | None, Option(resolve_path=True, help="Some minutes of a mostly empty place.")
+    ] = None,
+    deface: Annotated[Path | None, Option(resolve_path=True, help="That program.")] = None,
 ):
     """Times every stage and method. A part whose inputs are missing is skipped, and says so."""
     with tempfile.TemporaryDirectory() as scratch:
-        inputs = Inputs(weights.absolute(), video or [], kth.absolute(), Path(scratch))
+        inputs = Inputs(
+            weights.absolute(), video or [], kth.absolute(), Path(scratch), busy, quiet, deface
+        )
         for part in parts or Part:
             print(f"## {part}\n", flush=True)
             (folder := Path(scratch, part)).mkdir()

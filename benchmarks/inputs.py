@@ -25,6 +25,9 @@ class Inputs:
     sources: list[Path]
     kth: Path
     scratch: Path
+    busy: Path | None = None
+    quiet: Path | None = None
+    deface: Path | None = None
 
     def weights(self, kind):
         if not (path := self.weights_folder / f"yolo11n-{kind}.pt").exists():
@@ -40,11 +43,11 @@ class Inputs:
         """The end of each video at 720p; with `frames`, repeated to that length."""
         if not self.sources:
             raise Missing("give a --video.")
-        return [self._at_720p(source, frames) for source in self.sources]
+        return [self.at_720p(source, frames) for source in self.sources]
 
-    def _at_720p(self, source, frames):
+    def at_720p(self, source, frames):
         length = len(Video(Source(str(source))))
-        video = Video(Source(str(source), max(length - FRAMES, 0)))
+        video = Video(Source(str(source), max(length - min(frames or FRAMES, FRAMES), 0)))
         frames = frames or len(video)
         path = self.scratch / str(frames) / f"{source.stem}.mp4"
         if not path.exists():

@@ -26,6 +26,12 @@ class Timing(NamedTuple):
     result: Any
 
 
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float  # the peak of its largest process
+    output: str
+
+
 def alternate(contenders, rounds=3, warm_up=True):
     """Each function's median time over rounds in which all take turns."""
     seconds, results = defaultdict(list), {}
@@ -40,9 +46,8 @@ def alternate(contenders, rounds=3, warm_up=True):
     }
 
 
-def command(folder, program, *arguments, rounds=1, statuses=(0,)):
-    """Its seconds, and the peak memory of its largest process in MB, as cells of a table."""
-    line = [sys.executable, "-Sc", _WATCHER, sys.executable, "-m", program, *arguments]
+def measured(folder, *arguments, program=sys.executable, rounds=1, statuses=(0,)):
+    line = [sys.executable, "-Sc", _WATCHER, program, *arguments]
 
     def run():
         cache = {"XDG_CACHE_HOME": str(folder / "cache")}
@@ -50,10 +55,20 @@ def command(folder, program, *arguments, rounds=1, statuses=(0,)):
             line, cwd=folder, env=os.environ | cache, capture_output=True, text=True
         )
         assert done.returncode in statuses, done.stdout + done.stderr
-        return int(done.stdout.split()[-1]) / 1000
+        output, _, kilobytes = done.stdout.rstrip().rpartition("\n")
+        return int(kilobytes) / 1000, output
 
-    seconds, megabytes = alternate({program: run}, rounds, warm_up=False)[program]
-    return [f"{seconds:.2f}" if seconds < 10 else f"{seconds:.0f}", f"{megabytes:.0f}"]
+    seconds, rest = alternate({program: run}, rounds, warm_up=False)[program]
+    return Run(seconds, *rest)
+
+
+def cells(run):
+    return [f"{run.seconds:.{2 if run.seconds < 10 else 0}f}", f"{run.megabytes:.0f}"]
+
+
+def command(folder, module, *arguments, **options):
+    """Its seconds and its peak memory, as cells of a table."""
+    return cells(measured(folder, "-m", module, *arguments, **options))
 
 
 def jobs(folder, detailed):
