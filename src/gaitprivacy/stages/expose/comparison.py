@@ -6,9 +6,9 @@ but identical exposes the person. So do most parts being roughly alike, as they 
 compression. A rough likeness of one part does not: any two dark trousers have that.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Literal
 
 import cv2
@@ -84,6 +84,7 @@ class _Pairing:
     person: Person
     patch: Patch
     inside: np.ndarray  # bool
+    parts: Callable[[int], list[Part]]  # that, split into so many
     original: np.ndarray  # float32, as is the release
     release: np.ndarray
     step: tuple[int, int]  # by which the release was rolled
@@ -93,21 +94,21 @@ class _Pairing:
     def whole(self, kind: Kind) -> Outcome:
         if self._shows_beside_a_figure():
             return "shows"
-        parts = self._parts(PARTS)
+        parts = self.parts(PARTS)
         # Unless two models agree on the outline, a part of it may lie on the background.
         is_sure = self.person.joints is not None and self.person.mask is not None
         if is_sure and any(self._shows([part], CLOSE) for part in parts):
             return "shows"
         if kind == "upright" and self._is_tall:
-            head = self._parts(HEADS)[:1]
+            head = self.parts(HEADS)[:1]
             if head and len(head[0][0]) >= MIN_HEAD and self._shows(head, CLOSE_HEAD):
                 return "shows"
         return self._roughly(parts, len(parts) // 2 + 1)
 
     def face(self, kind: Kind) -> Outcome:
         if self.person.head is not None:
-            return self._roughly(self._parts(1), 1)
-        parts, is_upright = self._parts(HEADS), kind in ("upright", "walker") and self._is_tall
+            return self._roughly(self.parts(1), 1)
+        parts, is_upright = self.parts(HEADS), kind in ("upright", "walker") and self._is_tall
         if is_upright and self._shows(parts[:1], CLOSE):
             return "shows"
         outcome = self._roughly(parts, len(parts))
@@ -117,7 +118,7 @@ class _Pairing:
         return outcome
 
     def is_unchanged(self) -> bool:
-        return self._shows(self._parts(HEADS), ROUGH_IN_PLACE)
+        return self._shows(self.parts(HEADS), ROUGH_IN_PLACE)
 
     def _shows_beside_a_figure(self) -> bool:
         """One that hides someone lengthwise spoils the likeness of every part, edges and all."""
@@ -144,18 +145,14 @@ class _Pairing:
         left, top, right, bottom = self.person.box
         return bool(bottom - top > right - left)
 
-    def _parts(self, count: int) -> list[Part]:
-        return split(self.inside, count)
-
     def _likeness(self, part: Part | np.ndarray) -> Likeness:
         return likeness(self.ours, self.theirs, part)
 
     def _shows(self, parts: list[Part], least: Likeness) -> bool:
         """Whether all these parts do."""
-        alike = [self._likeness(part) for part in parts]
-        if not parts or not all(own.reaches(least) for own in alike):
+        if not parts or not all(self._likeness(part).reaches(least) for part in parts):
             return False
-        is_same = any(own.reaches(SAME) for own in alike)  # a tint hides nobody
+        is_same = any(self._likeness(part).reaches(SAME) for part in parts)  # a tint hides nobody
         return is_same or not any(map(self._wears_other_colours, parts))
 
     def _roughly(self, parts: list[Part], needed: int) -> Outcome:
@@ -246,12 +243,14 @@ def _pairings(overlay: Overlay, person: Person, region: Region) -> Iterator[_Pai
     is_face = region == "face" and person.head is not None
     inside = patch.shrunk((face if is_face else body)(person, *patch.area))
     original = patch.of(overlay.original)
-    ours = Layers.of(original)
+    ours, parts = Layers.of(original), cache(partial(split, inside))
     for release in map(patch.of, overlay.releases if inside.any() else ()):
         theirs = Layers.of(release)
         best = best_step(ours.detail * inside, theirs.detail, round(play * patch.scale))
         for step in dict.fromkeys([(0, 0), best]):
-            pixels, *layers = (np.roll(own, step, (0, 1)) for own in (release, *theirs))
+            pixels, *layers = (
+                np.roll(own, step, (0, 1)) if any(step) else own for own in (release, *theirs)
+            )
             yield _Pairing(
-                overlay, person, patch, inside, original, pixels, step, ours, Layers(*layers)
+                overlay, person, patch, inside, parts, original, pixels, step, ours, Layers(*layers)
             )

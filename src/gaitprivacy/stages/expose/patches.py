@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from operator import ge
 from typing import Literal, NamedTuple
 
 import cv2
@@ -73,7 +74,7 @@ class Likeness(NamedTuple):
     agreeing: float  # the share of pixels at the original's level
 
     def reaches(self, least: "Likeness") -> bool:
-        return bool(np.greater_equal(self, least).all())
+        return all(map(ge, self, least))
 
 
 def likeness(ours: Layers, theirs: Layers, part: Part | np.ndarray) -> Likeness:
@@ -82,7 +83,9 @@ def likeness(ours: Layers, theirs: Layers, part: Part | np.ndarray) -> Likeness:
     error = np.abs(theirs.levels[part] - ours.levels[part])
     agrees = error <= 9 + 1.5 * np.abs(detail)  # codecs err at edges
     return Likeness(
-        shared / energy, shared / np.sqrt(energy * (other @ other) + 1e-6), agrees.mean()
+        shared / energy,
+        shared / np.sqrt(energy * (other @ other) + 1e-6),
+        np.count_nonzero(agrees) / agrees.size,
     )
 
 

@@ -50,9 +50,13 @@ class Placement:
         inside = cv2.warpAffine(ones, self.matrix[:2], self.release, flags=cv2.INTER_NEAREST)
         return cv2.dilate(inside, np.ones((9, 9), np.uint8)) == 0
 
+    @cached_property
+    def _is_in_place(self) -> bool:
+        return self.original == self.release and np.allclose(self.matrix, np.eye(3))
+
     def pull(self, image: np.ndarray) -> np.ndarray:
         """A picture of the release, laid over the original."""
-        if self.original == self.release and np.allclose(self.matrix, np.eye(3)):
+        if self._is_in_place:
             return image
         matrix = self.matrix
         if self.scale > 1.3:  # warping alone would skip pixels

@@ -16,7 +16,7 @@ from gaitprivacy.data.formats.poses import Poses
 from gaitprivacy.data.video.reader import VideoInfo
 from gaitprivacy.study.settings.detectors import Yolo
 from gaitprivacy.vision.framewise import refuse_crowd, untracked
-from gaitprivacy.vision.yolo.letterbox import STRIDE, Letterbox
+from gaitprivacy.vision.yolo.letterbox import Letterbox
 from gaitprivacy.vision.yolo.search import Logits, People, Search, sigmoid
 from gaitprivacy.vision.yolo.windows import MIN_INPUT, Window, choose_window
 
@@ -64,16 +64,17 @@ class _Detector:
             blank, whole = letterbox.is_blank(batch), Window(0, 0, *batch.shape[2:0:-1])
             window, start = whole, number * BATCH
             if self.windowed and max(whole) >= MIN_INPUT and len(batch) > 2:
-                first = self.search(batch[:1], blank[:1], FAINT * min_score, True)
+                first = self.search(batch[:1], blank[:1], FAINT * min_score, is_usual=True)
                 window = self._window(batch, first, whole, next(wishes, None))
+                if window.right == 0:
+                    yield _Found.of(start, first.above(math.inf), letterbox, window)
+                    continue
                 if window == whole:  # then the first frame is done
                     yield _Found.of(start, first.above(min_score), letterbox, whole)
                     batch, blank, start = batch[1:], blank[1:], start + 1
-            if window.right == 0:  # one cell of it, so that there is a result of the usual kind
-                batch, blank = batch[:1, :STRIDE, :STRIDE], np.ones(1, bool)
-            else:
-                batch = batch[:, window.top : window.bottom, window.left : window.right]
-            people = self.search(batch, blank, min_score, self.windowed and window == whole)
+            batch = batch[:, window.top : window.bottom, window.left : window.right]
+            # The views of a harder search, which has no windows, come in many shapes.
+            people = self.search(batch, blank, min_score, is_usual=self.windowed)
             yield _Found.of(start, people, letterbox, window)
 
     def _window(

@@ -23,7 +23,7 @@ sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
 import openvino  # noqa: E402
 
-MAX_SHAPES = 3  # that the trunk stays compiled for
+MAX_SHAPES = 10  # that the trunk stays compiled for
 
 
 def load_engine(
