@@ -34,7 +34,8 @@ def threads_for(wildcards):
 
 
 def megabytes(wildcards):
-    return 8000 if planned(wildcards)["network"] else 4000
+    job = planned(wildcards)
+    return (8000 if job["network"] else 4000) + job["picture_megabytes"]
 
 
 def minutes(wildcards, attempt):

@@ -23,7 +23,8 @@ CONTAINERS = {".mp4": "mp4", ".mov": "mov", ".mkv": "matroska"}
 TICK = Fraction(1, 90_000)
 # With threads, or with its AVX-512 rate control, x264 gives other pictures from run to run.
 X264 = {"crf": "17", "preset": "veryfast", "threads": "1", "x264-params": "cpu-independent=1"}
-LOOKAHEAD, LOOKAHEAD_PIXELS = 10, 100_000_000  # frames, as in the preset, and their size together
+# Above this many pixels, which is more than 4K, the frames that it looks ahead take gigabytes.
+LARGE, FRUGAL = 10_000_000, {"rc-lookahead": "3", "bf": "0"}
 EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND  # the quick way tints greys green
 
 
@@ -48,8 +49,7 @@ def write_video(
                 codec.height, codec.width = height, width
                 # Subsampled colour plays everywhere, but needs even sides.
                 codec.pix_fmt = form = "yuv444p" if height % 2 or width % 2 else "yuv420p"
-                lookahead = min(LOOKAHEAD_PIXELS // (width * height), LOOKAHEAD)
-                codec.options = X264 | {"rc-lookahead": str(lookahead)}
+                codec.options = X264 | (FRUGAL if width * height > LARGE else {})
             frame = reformatter.reformat(
                 av.VideoFrame.from_ndarray(image, format="bgr24"),
                 format=form,

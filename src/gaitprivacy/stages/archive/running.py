@@ -23,6 +23,7 @@ from gaitprivacy.stages.archive.estimate import cost
 from gaitprivacy.stages.archive.steps import STAGES, Job, jobs_for
 from gaitprivacy.stages.archive.store import Item, Order, save
 from gaitprivacy.stages.archive.worker import FAILED, STARTED
+from gaitprivacy.study.plan.pictures import picture_megabytes
 
 SNAKEFILE = installation.ROOT / "workflow/archive.smk"
 BAR = "anonymizing: {percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left"
@@ -84,7 +85,15 @@ def _hand_over(order: Order, jobs: list[Job], run: Path) -> None:
     save(run / "order", order)
     for number, job in enumerate(jobs):
         save(run / "jobs" / str(number), job)
-    listed = [{"rule": j.rule, "needs": j.needs, "network": j.has_network(order)} for j in jobs]
+    listed = [
+        {
+            "rule": job.rule,
+            "needs": job.needs,
+            "network": job.has_network(order),
+            "picture_megabytes": max(picture_megabytes(*own.item.size) for own in job.steps),
+        }
+        for job in jobs
+    ]
     plan: dict[str, object] = {
         "run": str(run),
         "origin": str(Path.cwd()),
