@@ -1,9 +1,10 @@
-"""`gaitprivacy anonymize` beside other tools at 720p, as whole commands with their start-up."""
+"""Anonymizing and poses beside other tools at 720p, as whole commands with their start-up."""
 
 from pathlib import Path
 
 from benchmarks.anonymize import anonymize
 from benchmarks.inputs import HEIGHT, WIDTH, Missing
+from benchmarks.poses import IMGSZ, exported
 from benchmarks.timing import cells, measured, print_table
 from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.source import Source
@@ -12,15 +13,15 @@ from gaitprivacy.study.settings.detectors import MaskModel, PoseModel
 from gaitprivacy.vision.detectors import load_finder
 from helpers.builders import save_study
 
-BUSY_FRAMES = 90
+BUSY_FRAMES, POSE_FRAMES = 60, 96
 LOOP_FRAMES = 60  # of the quiet video; each of its other frames takes the loop as long
 LOOP = "ultralytics' `predict` loop"
 HEADER = "Work", "Seconds", "Peak MB", "Peer", "Its seconds", "Its peak MB", "Times as fast"
 
 
 def run(inputs, folder):
-    if not inputs.busy and not inputs.quiet:
-        raise Missing("give --busy or --quiet.")
+    if not (inputs.busy or inputs.quiet or inputs.sources):
+        raise Missing("give --busy, --quiet or a --video.")
     save_study(inputs.detectors(), folder / "study.yaml")
 
     def loop(video, *frames):
@@ -33,8 +34,7 @@ def run(inputs, folder):
         for check in checks if peers else ():
             ours = anonymize(folder, video, method, check)
             for name, peer in peers.items():
-                ratio = f"{peer.seconds / ours.seconds:.1f}"
-                yield [f"{work}, `{method} {check}`", *cells(ours), name, *cells(peer), ratio]
+                yield row(f"{work}, `{method} {check}`", ours, name, peer)
 
     # Models are converted once for a user, so that is not timed.
     for model in (
@@ -56,7 +56,26 @@ def run(inputs, folder):
         seconds = part.seconds + max(frames - LOOP_FRAMES, 0) * float(part.output.split()[-1])
         looped = {f"{LOOP}, scaled from {LOOP_FRAMES} frames": part._replace(seconds=seconds)}
         rows += beside(f"{frames} mostly empty frames", video, "blur", both, looped)
-    print_table(HEADER, rows)
+    print_table(HEADER, [*rows, *posed(inputs, folder)])
+
+
+def row(work, ours, name, peer):
+    return [work, *cells(ours), name, *cells(peer), f"{peer.seconds / ours.seconds:.1f}"]
+
+
+def posed(inputs, folder):
+    if not inputs.sources:
+        return
+    weights, videos = inputs.weights("pose"), inputs.videos(POSE_FRAMES)
+    script = Path(__file__).with_name("pose_command.py")
+    export, shape = exported(weights, IMGSZ, videos[0], folder)
+    for video in videos:
+        ours = measured(folder, script, "ours", weights, video)
+        peer = measured(folder, script, "export", export, video, *map(str, shape))
+        work = f"Poses of {POSE_FRAMES} frames of {Path(video).stem}, {ours.output} found"
+        yield row(
+            work, ours, f"ultralytics' OpenVINO export, {peer.output.split()[-1]} found", peer
+        )
 
 
 def defaced(program, folder, video):

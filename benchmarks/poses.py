@@ -56,14 +56,14 @@ def theirs(weights, imgsz, threads=None, **options):
 
 
 def exported(weights, imgsz, video, folder):
-    """ultralytics' OpenVINO export, at the input shape that its predict loop uses."""
+    """ultralytics' OpenVINO export, and its input shape: the one that its predict loop uses."""
     info = Video(Source(video)).info
     shape = [
         -(-round(side * imgsz / max(info.width, info.height)) // 32) * 32
         for side in (info.height, info.width)
     ]
     model = ultralytics.YOLO(shutil.copy(weights, folder))
-    return theirs(model.export(format="openvino", imgsz=shape), shape)
+    return model.export(format="openvino", imgsz=shape), shape
 
 
 def agreement(found, reference):
@@ -89,7 +89,9 @@ def run(inputs, folder):
             weights, IMGSZ, CORES, batch=16, quantize=16
         )
     else:
-        contenders["ultralytics' OpenVINO export"] = exported(weights, IMGSZ, videos[0], folder)
+        contenders["ultralytics' OpenVINO export"] = theirs(
+            *exported(weights, IMGSZ, videos[0], folder)
+        )
         contenders["gaitprivacy, `window: false`"] = ours(weights, IMGSZ, "auto", folder, False)
     contenders["gaitprivacy"] = ours(weights, IMGSZ, "auto", folder)
     for video in videos:

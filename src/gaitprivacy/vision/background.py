@@ -69,9 +69,3 @@ def difference(image: np.ndarray, other: np.ndarray) -> np.ndarray:
     """[H, W] uint8: the largest difference in any colour channel."""
     blue, green, red = cv2.split(cv2.absdiff(image, other))
     return cv2.max(cv2.max(blue, green), red)
-
-
-def edges(image: np.ndarray) -> np.ndarray:
-    """[H, W] uint8: by how much each pixel's neighbours differ."""
-    near = np.ones((3, 3), np.uint8)
-    return difference(cv2.dilate(image, near), cv2.erode(image, near))

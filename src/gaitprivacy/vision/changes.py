@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from gaitprivacy.vision.background import difference, edges, filled, free_median, lit_as
+from gaitprivacy.vision.background import difference, filled, free_median, lit_as
 from gaitprivacy.vision.canvas import Canvas
 from gaitprivacy.vision.cover import around_people, covered
 from gaitprivacy.vision.people import Person
@@ -97,7 +97,7 @@ class Changes:
             ]
         scene, free = free_median(zip(images, boxes, strict=True))
         scene = filled(scene, free == 0)
-        allowed = edges(scene) // (6 if self.canvas.is_fixed else 2)
+        allowed = _edges(scene) // (6 if self.canvas.is_fixed else 2)
         changes = [
             (cv2.subtract(difference(image, lit_as(scene, image)), allowed) >= CHANGE) & (own == 0)
             for image, own in zip(images, boxes, strict=True)
@@ -108,7 +108,7 @@ class Changes:
         is_ghost = without_specks((votes >= 2) & (votes >= MIN_AGREEMENT * others))
         scene = cv2.copyTo(floor, is_ghost, scene)
         is_unsure = (others > np.maximum((1 - MIN_AGREEMENT) * free, 2)) & (is_ghost == 0)
-        allowed = np.where(free == 0, np.uint8(255), cv2.min(allowed, edges(scene)))
+        allowed = np.where(free == 0, np.uint8(255), cv2.min(allowed, _edges(scene)))
         unsure = cv2.morphologyEx(is_unsure * np.uint8(255), cv2.MORPH_OPEN, _THIN)
         return _Reference(scene, allowed, unsure)
 
@@ -124,15 +124,15 @@ def _under_ghosts(
     Whoever lies still and unseen for most of the time is part of the median. The frames without
     them differ from it too, but the outline of that difference is then drawn in the median.
     """
-    scene_edges, bare = edges(scene), []
+    scene_edges, bare = _edges(scene), []
     for image, changed in zip(images, changes, strict=True):
         joined = cv2.morphologyEx(without_specks(changed), cv2.MORPH_CLOSE, _NEAR)
         outlines, _ = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
         outlines = [own for own in outlines if len(own) > 16 and cv2.contourArea(own) >= MIN_GHOST]
-        ghosts, own_edges = np.zeros_like(joined), edges(image) if outlines else scene_edges
+        ghosts, edges = np.zeros_like(joined), _edges(image) if outlines else scene_edges
         for outline in outlines:
             x, y = outline[:, 0].T
-            if scene_edges[y, x].mean() > GHOST_EDGES * own_edges[y, x].mean():
+            if scene_edges[y, x].mean() > GHOST_EDGES * edges[y, x].mean():
                 cv2.fillPoly(ghosts, [outline], 1)
         if ghosts.any():
             bare.append((image, 1 - cv2.dilate(ghosts, _NEAR)))
@@ -141,3 +141,7 @@ def _under_ghosts(
     floor, _ = free_median(bare)
     agree = [(difference(image, floor) < CHANGE) & (rest == 0) for image, rest in bare]
     return floor, np.sum(agree, axis=0, dtype=np.uint8)
+
+
+def _edges(image: np.ndarray) -> np.ndarray:
+    return difference(cv2.dilate(image, _NEAR), cv2.erode(image, _NEAR))

@@ -17,7 +17,6 @@ from gaitprivacy.data.formats.poses import Poses
 from gaitprivacy.data.video.reader import Video, VideoInfo
 from gaitprivacy.study.settings.base import resolve
 from gaitprivacy.study.settings.detectors import Detector, Yolo
-from gaitprivacy.vision.lulls import Lull
 from gaitprivacy.vision.people import Sightings, merge_detections
 from gaitprivacy.vision.scan import scanned
 from gaitprivacy.vision.views import Looker
@@ -64,20 +63,12 @@ def sightings(
     size = CHUNK_BYTES // (3 * info.width * info.height)
     # A background is taken from many frames.
     size = max(size, BATCH) if models[1].needs_poses else min(max(size, MIN_BATCH), BATCH)
-    may_rest = all(isinstance(own, Yolo) and own.window for own in models)
 
     def batches() -> Iterator[Sightings]:
-        images, lull = iter(video), Lull()
-        for time in info.times[::size]:
-            chunk = list(islice(images, size))
-            if may_rest and lull.excuses(chunk, time):
-                yield [(image, []) for image in chunk]
-                continue
+        images = iter(video)
+        while chunk := list(islice(images, size)):
             poses = find_poses(chunk, replace(info, times=info.times[: len(chunk)]))
-            people = merge_detections(poses, find_masks(chunk, poses))
-            lull.note(chunk[-1], time, any(people))
-            yield zip(chunk, people, strict=True)
-        next(images, None)  # a video checks its end, and is closed
+            yield zip(chunk, merge_detections(poses, find_masks(chunk, poses)), strict=True)
 
     # The harder search then runs beside them, which someone else's model may not allow.
     is_early = hardware.threads > 1 and all(isinstance(own, Yolo) for own in models)

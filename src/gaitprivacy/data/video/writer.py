@@ -49,7 +49,7 @@ def write_video(
                 codec.height, codec.width = height, width
                 # Subsampled colour plays everywhere, but needs even sides.
                 codec.pix_fmt = form = "yuv444p" if height % 2 or width % 2 else "yuv420p"
-                codec.options = X264 | (FRUGAL if width * height > LARGE else {})
+                codec.options = {**X264, **(FRUGAL if width * height > LARGE else {})}
             frame = reformatter.reformat(
                 av.VideoFrame.from_ndarray(image, format="bgr24"),
                 format=form,

@@ -1,8 +1,7 @@
 """Looks for the people whom the anonymizer's detectors would miss.
 
 Once a second, a frame is searched in many views and down to a low score. Whoever a close look
-confirms is followed through that second. What travels through the scene is added. An empty picture
-is searched less often for as long as it does not change.
+confirms is followed through that second. What travels through the scene is added.
 """
 
 from collections.abc import Iterable, Iterator
@@ -26,7 +25,6 @@ from gaitprivacy.stages.expose.recurrence import SAME_PERSON, follow
 from gaitprivacy.stages.expose.views import HeadFinder, Looker
 from gaitprivacy.study.settings.detectors import Detector, Detr, MaskModel
 from gaitprivacy.vision.heads import has_head
-from gaitprivacy.vision.lulls import Lull
 from gaitprivacy.vision.people import Person, boxes_of
 from gaitprivacy.vision.regions import window
 
@@ -55,21 +53,17 @@ class Searcher:
         Whoever shows in a release is in its original too, so a release needs fewer views. They
         are of other frames, where someone may have stepped out from behind another.
         """
-        found, lull = [], Lull()
+        found = []
         colours = enumerate(video.only(range(len(video))))  # only key frames are kept
         for frames, greys, camera in _chunks(video):
             people = [list(known[frame]) for frame in frames]
             has_motion = is_original and len(frames) >= MIN_FRAMES
             shot = Shot(greys, camera, video.times[frames]) if has_motion else None
             key, own = len(frames) // 2 if is_original else 0, list[Find]()
-            time, is_due = video.times[frames[key]], False
             if self.lookers:
                 image = next(image for frame, image in colours if frame == frames[key])
-                if is_due := not lull.excuses([image], time) or any(people):
-                    own += self._seen(image, key, greys, people, shot, is_original)
+                own += self._seen(image, key, greys, people, shot, is_original)
             own += _moving(shot, greys, people) if shot else []
-            if self.lookers and (is_due or any(people)):
-                lull.note(image, time, any(people))
             for find in sorted(own, key=lambda find: find.mask.frame):
                 found.append(find._replace(mask=replace(find.mask, frame=frames[find.mask.frame])))
         return found

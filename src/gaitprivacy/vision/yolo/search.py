@@ -101,7 +101,7 @@ class Search:
         if not len(people.place):
             return []
         features, stride = people.maps[0], float(people.strides[0])
-        boxes, areas, owners = people.box / stride, [], []
+        boxes, areas, owners = people.box / stride, list[tuple[int, slice, slice]](), []
         for image, rows in groups(people.image):
             own, chosen = _areas(boxes[rows], features.shape[1:3])
             owners += (len(areas) + chosen).tolist()
