@@ -13,7 +13,7 @@ from gaitprivacy.study.settings.detectors import MaskModel, PoseModel
 from gaitprivacy.vision.detectors import load_finder
 from helpers.builders import save_study
 
-BUSY_FRAMES, POSE_FRAMES = 60, 96
+BUSY_FRAMES, POSE_FRAMES = 60, 64
 LOOP_FRAMES = 60  # of the quiet video; each of its other frames takes the loop as long
 LOOP = "ultralytics' `predict` loop"
 HEADER = "Work", "Seconds", "Peak MB", "Peer", "Its seconds", "Its peak MB", "Times as fast"
@@ -68,14 +68,15 @@ def posed(inputs, folder):
         return
     weights, videos = inputs.weights("pose"), inputs.videos(POSE_FRAMES)
     script = Path(__file__).with_name("pose_command.py")
-    export, shape = exported(weights, IMGSZ, videos[0], folder)
+    if export := exported(weights, IMGSZ, videos[0], folder):
+        name, (model, shape) = "ultralytics' OpenVINO export", export
+    else:
+        name, model, shape = LOOP, weights, (IMGSZ, IMGSZ)
     for video in videos:
         ours = measured(folder, script, "ours", weights, video)
-        peer = measured(folder, script, "export", export, video, *map(str, shape))
+        peer = measured(folder, script, "theirs", model, video, *map(str, shape))
         work = f"Poses of {POSE_FRAMES} frames of {Path(video).stem}, {ours.output} found"
-        yield row(
-            work, ours, f"ultralytics' OpenVINO export, {peer.output.split()[-1]} found", peer
-        )
+        yield row(work, ours, f"{name}, {peer.output.split()[-1]} found", peer)
 
 
 def defaced(program, folder, video):

@@ -1,6 +1,6 @@
 """A video's poses in a process of their own, so that start-up counts.
 
-`python pose_command.py ours WEIGHTS VIDEO`, or `export FOLDER VIDEO HEIGHT WIDTH`.
+`python pose_command.py ours WEIGHTS VIDEO`, or `theirs MODEL VIDEO HEIGHT WIDTH`.
 """
 
 import os
@@ -26,13 +26,13 @@ def ours(weights, video):
     return len(poses.frame)
 
 
-def export(folder, video, *shape):
+def theirs(file, video, *shape):
     from gaitprivacy.vision.yolo.offline import ultralytics
 
-    model = ultralytics.YOLO(folder, task="pose")
+    model = ultralytics.YOLO(file, task="pose")
     results = model.predict(video, imgsz=list(map(int, shape)), stream=True, verbose=False)
     return sum(map(len, results))
 
 
 if __name__ == "__main__":
-    print({"ours": ours, "export": export}[sys.argv[1]](*sys.argv[2:]))
+    print({"ours": ours, "theirs": theirs}[sys.argv[1]](*sys.argv[2:]))

@@ -56,7 +56,13 @@ def theirs(weights, imgsz, threads=None, **options):
 
 
 def exported(weights, imgsz, video, folder):
-    """ultralytics' OpenVINO export, and its input shape: the one that its predict loop uses."""
+    """ultralytics' OpenVINO export, and its input shape: the one that its predict loop uses.
+
+    None, with a line that says why, where it cannot be made.
+    """
+    if not hasattr(torch.jit, "trace"):
+        print(f"ultralytics cannot export to OpenVINO with PyTorch {torch.__version__}.\n")
+        return None
     info = Video(Source(video)).info
     shape = [
         -(-round(side * imgsz / max(info.width, info.height)) // 32) * 32
@@ -89,9 +95,8 @@ def run(inputs, folder):
             weights, IMGSZ, CORES, batch=16, quantize=16
         )
     else:
-        contenders["ultralytics' OpenVINO export"] = theirs(
-            *exported(weights, IMGSZ, videos[0], folder)
-        )
+        if export := exported(weights, IMGSZ, videos[0], folder):
+            contenders["ultralytics' OpenVINO export"] = theirs(*export)
         contenders["gaitprivacy, `window: false`"] = ours(weights, IMGSZ, "auto", folder, False)
     contenders["gaitprivacy"] = ours(weights, IMGSZ, "auto", folder)
     for video in videos:
