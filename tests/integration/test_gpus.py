@@ -66,6 +66,8 @@ def test_a_card_that_pytorch_cannot_use_leaves_the_work_to_the_cpu(tmp_path):
     output, on_gpu = dry_run(tmp_path, "0")
     assert on_gpu == set()
     assert output.count("The networks run on the CPU, though this machine has a GPU") == 1
+    assert "takes roughly" in output
+    assert "the work on the GPU" not in output
 
 
 @without_a_gpu
@@ -89,5 +91,6 @@ def test_an_unusable_card_is_explained(monkeypatch, caplog, error, cause):
     monkeypatch.setattr(logging.getLogger("gaitprivacy"), "propagate", True)
     assert Hardware(device="auto").torch_device().type == "cpu"
     assert cause in caplog.text
+    assert not hardware.has_gpu()
     with pytest.raises(AuditError, match=cause):
         Hardware(device="cuda").torch_device()

@@ -33,8 +33,9 @@ def plan_run():
             "folder. Name that study, or run the example in another folder."
         )
     run = Run(replace(study, pins=recipes.conda_pins() if uses_conda() else {}), is_asked_again)
-    has_gpu = study.settings.device == "cuda" or (study.settings.device == "auto" and CARDS > 0)
-    for notice in [*notices(study), *estimate(study, run.unfinished(), core_count(), has_gpu)]:
+    left = run.unfinished()
+    has_gpu = any(job.gpu for job in left) and gpu_device(study.settings.device) != "cpu"
+    for notice in [*notices(study), *estimate(study, left, core_count(), has_gpu)]:
         logger.warning(notice)
     return run
 

@@ -71,6 +71,15 @@ def gpu_problem() -> str:
     return ""
 
 
+def has_gpu() -> bool:
+    """Whether this machine has a card that PyTorch can use. If it has another, the log says why."""
+    if not visible_gpus():
+        return False
+    if problem := gpu_problem():
+        _explain_the_cpu(problem)
+    return not problem
+
+
 def why_the_cpu(problem: str) -> str:
     return f"The networks run on the CPU, though this machine has a GPU. {problem}"
 

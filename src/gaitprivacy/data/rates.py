@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from statistics import median_low
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,13 @@ SAME_RATE = 0.02  # 29.97 passes for 30, and 24 does not for 25
 MAX_GAP = 0.25  # seconds; across a longer one nothing is made up
 
 
-def usual_rate(walks: Iterable[Walk | Silhouettes]) -> float | None:
+class Timed(NamedTuple):
+    """Stands for a walk that need not be kept."""
+
+    times: np.ndarray
+
+
+def usual_rate(walks: Iterable[Walk | Silhouettes | Timed]) -> float | None:
     steps = [float(np.median(np.diff(walk.times))) for walk in walks]
     return round(1 / median_low(steps), 2) if steps else None
 

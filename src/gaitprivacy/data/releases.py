@@ -10,6 +10,7 @@ import numpy as np
 from gaitprivacy.core import layout
 from gaitprivacy.core.clips import Clip
 from gaitprivacy.core.domains import Frames
+from gaitprivacy.core.memo import remembered
 from gaitprivacy.data.formats.poses import Poses, read_poses
 from gaitprivacy.data.formats.silhouettes import SilhouetteClip, read_silhouettes
 from gaitprivacy.data.walks import (
@@ -39,26 +40,30 @@ class Release:
 
 def load_pose_releases(clips: list[Clip], frames: Frames) -> dict[Clip, Release]:
     """Whatever the keypoints hold, and whichever frames are paired: a recipient has them all."""
-    releases = {}
-    for clip in clips:
-        poses = read_poses(layout.poses(frames.domain, clip))
-        if len(rows := np.flatnonzero(poses.walker)) >= MIN_FRAMES:
-            release = _release(poses, rows, poses.box[rows], poses_in_view(poses, rows))
-            joints = poses.joints[rows] * np.array([poses.scale, poses.scale, 1])
-            releases[clip] = replace(
-                release, joints=joints, scores=poses.score[rows], tracks=poses.track[rows]
-            )
-    return releases
+    return {c: own for c in clips if (own := _pose_release(layout.poses(frames.domain, c)))}
+
+
+@remembered
+def _pose_release(path: str) -> Release | None:
+    poses = read_poses(path)
+    if len(rows := np.flatnonzero(poses.walker)) < MIN_FRAMES:
+        return None
+    release = _release(poses, rows, poses.box[rows], poses_in_view(poses, rows))
+    joints = poses.joints[rows] * np.array([poses.scale, poses.scale, 1])
+    return replace(release, joints=joints, scores=poses.score[rows], tracks=poses.track[rows])
 
 
 def load_silhouette_releases(clips: list[Clip], frames: Frames) -> dict[Clip, Release]:
-    releases = {}
-    for clip in clips:
-        found = read_silhouettes(layout.silhouettes(frames.domain, clip))
-        if len(rows := np.arange(len(found.frame))) >= MIN_FRAMES:
-            boxes = silhouette_boxes(found, rows)
-            releases[clip] = _release(found, rows, boxes, usable_silhouettes(found, rows))
-    return releases
+    paths = {clip: layout.silhouettes(frames.domain, clip) for clip in clips}
+    return {clip: own for clip, path in paths.items() if (own := _silhouette_release(path))}
+
+
+@remembered
+def _silhouette_release(path: str) -> Release | None:
+    found = read_silhouettes(path)
+    if len(rows := np.arange(len(found.frame))) < MIN_FRAMES:
+        return None
+    return _release(found, rows, silhouette_boxes(found, rows), usable_silhouettes(found, rows))
 
 
 def loader(recognizer: Recognizer) -> Callable[[list[Clip], Frames], dict[Clip, Any]]:

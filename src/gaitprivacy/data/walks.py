@@ -1,5 +1,7 @@
 """What a recognizer sees of a clip: the walker's usable poses or silhouettes, in order."""
 
+__lazy_modules__ = ["scipy.ndimage"]
+
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,6 +12,7 @@ from scipy.ndimage import median_filter
 from gaitprivacy.core import layout
 from gaitprivacy.core.clips import ORIGINAL, Clip
 from gaitprivacy.core.domains import Frames
+from gaitprivacy.core.memo import remembered
 from gaitprivacy.core.skeleton import HEAD, HIPS, SHOULDERS
 from gaitprivacy.data.formats.poses import Poses, read_poses
 from gaitprivacy.data.formats.silhouettes import SilhouetteClip, read_silhouettes
@@ -108,15 +111,18 @@ def usable_silhouettes(clip: SilhouetteClip, rows: np.ndarray) -> np.ndarray:
 
 def load_walks(clips: list[Clip], frames: Frames) -> dict[Clip, Walk]:
     """The walks of the clips that have one. Callers count the others as lost."""
-    walks = {}
-    for clip in clips:
-        sides = {name: read_poses(layout.poses(name, clip)) for name in frames.sources}
-        poses, rows = _offered(sides, frames)
-        if len(rows := usable_rows(poses, rows)):
-            times = poses.video.times[poses.frame[rows]]
-            # In the original's pixels, or a smaller copy would pass for smaller people.
-            walks[clip] = Walk(poses.joints[rows] * np.array([poses.scale, poses.scale, 1]), times)
-    return walks
+    return {clip: walk for clip in clips if (walk := _walk(clip, frames))}
+
+
+@remembered
+def _walk(clip: Clip, frames: Frames) -> Walk | None:
+    sides = {name: read_poses(layout.poses(name, clip)) for name in frames.sources}
+    poses, rows = _offered(sides, frames)
+    if not len(rows := usable_rows(poses, rows)):
+        return None
+    times = poses.video.times[poses.frame[rows]]
+    # In the original's pixels, or a smaller copy would pass for smaller people.
+    return Walk(poses.joints[rows] * np.array([poses.scale, poses.scale, 1]), times)
 
 
 def load_silhouettes(clips: list[Clip], frames: Frames) -> dict[Clip, Silhouettes]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # plug-ins' settings import this module where NumPy is not in
 
 @dataclass(frozen=True)
 class TrainingSet:
-    walks: list[Any]  # of `Walk` or of `Silhouettes`, as the recognizer `sees`
+    walks: Sequence[Any]  # of `Walk` or of `Silhouettes`, as it `sees`; for a plug-in, a list
     labels: ndarray  # [walks], 0 to people - 1; there are at least two people
     scenes: ndarray  # [walks], a number for each scene of each domain
     seed: int

@@ -1,6 +1,6 @@
 """Calls a recognizer's code and checks what it returns. A fault there would look like privacy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,7 @@ def checked_training(recognizer: Recognizer, data: TrainingSet, hardware: Hardwa
 
 
 def checked_embedder(
-    recognizer: Recognizer, walks: list[Any], hardware: Hardware
+    recognizer: Recognizer, walks: Sequence[Any], hardware: Hardware
 ) -> Callable[[str], np.ndarray]:
     """A function from a checkpoint to [walks, width, parts]."""
     embed = invoke(recognizer).embedder(walks, hardware)
@@ -55,7 +55,7 @@ def checked_embedder(
 
 def check_meaning(
     recognizer: Recognizer,
-    walks: list[Any],
+    walks: Sequence[Any],
     values: np.ndarray,
     checkpoint: str,
     hardware: Hardware,

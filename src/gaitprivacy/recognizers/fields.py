@@ -4,15 +4,19 @@ Each field is measured on its own, so that one which is a stranger's, constant o
 other. Training finds which measurements tell people apart, and the rest get no weight.
 """
 
-from collections.abc import Callable
+__lazy_modules__ = ["scipy.stats"]
+
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from safetensors.numpy import load_file
-from scipy import stats
+from scipy.stats import f as fisher
+from scipy.stats import false_discovery_control
 
 from gaitprivacy.core.files import atomic
 from gaitprivacy.core.hardware import Hardware
+from gaitprivacy.core.memo import remembered
 from gaitprivacy.core.skeleton import HIPS, SHOULDERS
 from gaitprivacy.data.formats.arrays import write_arrays
 from gaitprivacy.data.releases import Release
@@ -34,10 +38,11 @@ class Measured(NamedTuple):
     places: np.ndarray  # [..., P] where in the picture the walk is, and which way it goes
 
 
-def describe(releases: list[Release]) -> Measured:
+def describe(releases: Sequence[Release]) -> Measured:
     return Measured(*map(np.stack, zip(*map(_describe, releases), strict=True)))
 
 
+@remembered
 def _describe(release: Release) -> Measured:
     seen = np.flatnonzero(release.in_view)
     pieces = [seen[rows] for rows in piece_rows(release.times[seen], LONGEST)]
@@ -207,7 +212,7 @@ def _significant(centres: np.ndarray, within: np.ndarray, people: int) -> np.nda
     """[F] bool: what differs between people by more than chance, by F tests."""
     freedom = people - 1, max(len(within) - people, 1)
     ratios = centres.var(0) / (within.var(0) + CONSTANT**2) * freedom[1] / freedom[0]
-    return stats.false_discovery_control(stats.f.sf(ratios, *freedom)) <= FALSE_FINDS
+    return false_discovery_control(fisher.sf(ratios, *freedom)) <= FALSE_FINDS
 
 
 def _axes(values: np.ndarray, people: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import re
 from abc import abstractmethod
+from collections.abc import Sequence
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
@@ -97,9 +98,9 @@ class Learner[Net: nn.Module](Model):
         note = f"batches hold all {people} people, not {wanted}" if fewer else ""
         return Outcome(device.type, history, note)
 
-    def _joined(self, walks: list[Any], device: torch.device) -> tuple[Tensor, list[int]]:
+    def _joined(self, walks: Sequence[Any], device: torch.device) -> tuple[Tensor, list[int]]:
         """All prepared frames end to end, and each walk's count. It is filled walk by walk, so
-        that the host holds no further copy."""
+        that the host holds no other copy."""
         lengths = [len(walk.times) for walk in walks]
         first = self.prepare(walks[0])
         frames = first.new_empty((sum(lengths), *first.shape[1:]), device=device)

@@ -5,7 +5,8 @@ those would leave out most of what tells other people apart. Walks are measured 
 short enough to have one heading and one cadence.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -46,19 +47,29 @@ def halves[AnyWalk: (Walk, Silhouettes)](walk: AnyWalk) -> list[AnyWalk]:
 
 
 class Pieces:
-    """The pieces of many walks, in one list."""
+    """What is measured of the pieces of many walks. No frames are kept."""
 
-    def __init__(self, walks: list, with_halves: bool = False, longest: float = LONGEST) -> None:
-        """Halves show how measurements vary within a person, even one who has only one walk."""
-        cuts = [cut(walk, longest) for walk in walks]
-        if with_halves:
-            cuts = [[part for piece in own for part in (piece, *halves(piece))] for own in cuts]
-        self.all = [piece for own in cuts for piece in own]
-        self.owners = np.repeat(np.arange(len(cuts)), [len(own) for own in cuts])
+    def __init__(
+        self,
+        walks: Iterable[Any],
+        measure: Callable[[Any], Sequence[np.ndarray]],
+        with_halves: bool = False,
+        longest: float = LONGEST,
+    ) -> None:
+        """`measure` gives groups of features. Halves show how they vary within a person, even one
+        who has only one walk."""
+        rows = [
+            (owner, len(part.times), *measure(part))
+            for owner, walk in enumerate(walks)
+            for piece in cut(walk, longest)
+            for part in (piece, *(halves(piece) if with_halves else ()))
+        ]
+        # Each group is [pieces, F].
+        self.owners, self._frames, *self.groups = map(np.array, zip(*rows, strict=True))
 
     def means(self, values: np.ndarray) -> np.ndarray:
         """[pieces, F] → [walks, F]; each piece weighs as much as it has frames."""
-        frames = np.array([[len(piece.times)] for piece in self.all])
+        frames = self._frames[:, None]
         starts = np.flatnonzero(np.diff(self.owners, prepend=-1))
         return np.add.reduceat(frames * values, starts) / np.add.reduceat(frames, starts)
 

@@ -7,6 +7,7 @@ from safetensors.numpy import load_file
 
 from gaitprivacy.core.files import atomic
 from gaitprivacy.core.hardware import Hardware
+from gaitprivacy.core.memo import remembered
 from gaitprivacy.data.formats.arrays import write_arrays
 from gaitprivacy.data.silhouettes import Silhouettes
 from gaitprivacy.data.walks import Walk
@@ -32,6 +33,7 @@ def fit_weights(features: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return weights
 
 
+@remembered
 def _describe(walk: Walk | Silhouettes) -> np.ndarray:
     path, times, heights = walk.path, walk.times, walk.heights
     later = np.minimum(np.searchsorted(times, times[:-1] + STEP_SECONDS), len(times) - 1)

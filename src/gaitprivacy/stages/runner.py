@@ -18,6 +18,7 @@ from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.files import atomic
 from gaitprivacy.core.hardware import Hardware, visible_gpus
 from gaitprivacy.core.keys import digest, recording_key
+from gaitprivacy.core.memo import remembering
 from gaitprivacy.core.workspace import at_work
 from gaitprivacy.study.plan.jobs import Job
 from gaitprivacy.study.plan.memory import size_note, stores
@@ -48,15 +49,20 @@ def run_job(job: Job, hardware: Hardware, force: bool = False) -> None:
             log.info("%s %s: everything is up to date", job.stage, job.name)
         else:
             _require_inputs(job)
-            for part in job.parts:
-                if not (part.outputs and part.is_fresh()):
-                    with own_gpu() if part.gpu and hardware.device != "cpu" else nullcontext():
-                        import_module(stage_module(part.stage)).run(part.task, hardware)
+            run_parts(job, hardware)
         _note_size(job)
         job.sign()
     seconds, usage = time.monotonic() - started, resource.getrusage(resource.RUSAGE_SELF)
     megabytes = usage.ru_maxrss / 1000
     log.info("%s %s: done in %.1f s, peak memory %d MB", job.stage, job.name, seconds, megabytes)
+
+
+def run_parts(job: Job, hardware: Hardware) -> None:
+    with remembering() if job.members else nullcontext():
+        for part in job.parts:
+            if not (part.outputs and part.is_fresh()):
+                with own_gpu() if part.gpu and hardware.device != "cpu" else nullcontext():
+                    import_module(stage_module(part.stage)).run(part.task, hardware)
 
 
 def _note_size(job: Job) -> None:

@@ -10,8 +10,8 @@ from gaitprivacy.core.files import claimed
 from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.lineage import record_learning
 from gaitprivacy.core.tables import write_rows
-from gaitprivacy.data.rates import at_rate, usual_rate
-from gaitprivacy.data.releases import loader
+from gaitprivacy.data.rates import Timed, usual_rate
+from gaitprivacy.data.stored import Reader
 from gaitprivacy.data.walks import ADVICE
 from gaitprivacy.recognizers.base import Outcome, TrainingSet
 from gaitprivacy.recognizers.checks import checked_training
@@ -27,8 +27,11 @@ def run(task: TrainTask, hardware: Hardware) -> None:
 
 def _train(task: TrainTask, hardware: Hardware) -> None:
     sees = task.recognizer.sees
-    sides = {frames: loader(task.recognizer)(task.clips, frames) for frames in task.training}
-    model = invoke(task.recognizer)
+    reader, model = Reader(task.recognizer), invoke(task.recognizer)
+    sides = {
+        frames: {clip: Timed(walk.times) for clip, walk in reader.found(task.clips, frames)}
+        for frames in task.training
+    }
     found = (walk for walks in sides.values() for walk in walks.values())
     fps = (
         None
@@ -42,8 +45,7 @@ def _train(task: TrainTask, hardware: Hardware) -> None:
     shortage = f"usable {sees} were found for {fewest} of the training people"
     if trained := fewest >= 2:
         scenes = [f"{frames.domain}/{clip.scene}" for frames, own in sides.items() for clip in own]
-        # Each is let go as soon as it has a copy at that rate.
-        walks = [at_rate(own.pop(clip), fps) for own in sides.values() for clip in list(own)]
+        walks = reader.offered([reader.later(c, side, fps) for side in sides for c in sides[side]])
         data = TrainingSet(
             walks, labels, np.unique(scenes, return_inverse=True)[1], task.seed, task.folder, fps
         )

@@ -3,6 +3,8 @@
 A floor that is fitted to one person holds their stature, so with few people it is rounded.
 """
 
+__lazy_modules__ = ["scipy.optimize"]
+
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 

@@ -10,7 +10,7 @@ from gaitprivacy.data.walks import Walk
 from gaitprivacy.nn import matching
 from gaitprivacy.recognizers.base import TrainingSet
 from gaitprivacy.recognizers.metric import LONGEST, cut
-from gaitprivacy.recognizers.pose.linear import describe
+from gaitprivacy.recognizers.pose.linear import measure
 from gaitprivacy.simulate.walk import simulate_walk
 from gaitprivacy.study.settings.base import invoke
 from gaitprivacy.study.settings.cohort import Cohort
@@ -82,7 +82,7 @@ def degenerate_walks():
 def test_cadence_speed_stride_and_height_are_measured_despite_missing_frames(cadence, speed, fps):
     walk = puppet(cadence, speed, fps)
     kept = np.random.default_rng(0).random(len(walk.times)) > 0.25
-    measured = np.exp(describe([Walk(walk.joints[kept], walk.times[kept])]).features[0, :4])
+    measured = np.exp(measure(Walk(walk.joints[kept], walk.times[kept]))[0][:4])
     expected = cadence, speed + 0.1, (speed + 0.1) / cadence, HEIGHT
     assert measured == pytest.approx(expected, rel=0.03)
 
@@ -97,7 +97,7 @@ def test_swapped_sides_change_no_feature():
     walk = puppet()
     swapped = np.random.default_rng(0).random((len(walk.times), 1, 1)) < 0.5
     confused = Walk(np.where(swapped, walk.joints[:, MIRROR], walk.joints), walk.times)
-    first, second = describe([walk, confused]).features
+    first, second = measure(walk)[0], measure(confused)[0]
     assert first == pytest.approx(second, abs=0.02)
 
 

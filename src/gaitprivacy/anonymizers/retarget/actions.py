@@ -10,10 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import median_filter, minimum_filter1d
-from scipy.signal import savgol_filter
 
 from gaitprivacy.anonymizers.retarget.cycle import common_gait
 from gaitprivacy.anonymizers.retarget.postures import placed, posture
+from gaitprivacy.core.memo import remembered
 from gaitprivacy.core.skeleton import HIPS, MIRROR, SHOULDERS, WRISTS
 from gaitprivacy.vision.floor import STATURE, Floor
 from gaitprivacy.vision.tracks import Track
@@ -70,6 +70,7 @@ def middle_of(places: np.ndarray) -> complex:
     return complex(np.median(places.real), np.median(places.imag))
 
 
+@remembered
 def observe(track: Track, floor: Floor) -> Seen:
     span = max(np.ptp(track.times), 1e-3)
     times = track.times[0] + np.linspace(0, span, max(round(span * RATE), 1) + 1)
@@ -110,13 +111,13 @@ def _path(track: Track, floor: Floor, times: np.ndarray) -> tuple[np.ndarray, np
     found = _steady(found.real, 5) + 1j * _steady(found.imag, 5)
     fine = np.linspace(times[0], times[-1], 3 * len(times) - 2)
     places = np.interp(fine, track.times, found)
-    both = np.c_[places.real, places.imag]
     width = min(int(3 * STRIDE * RATE) | 1, len(fine) - 1 + len(fine) % 2)
-    smooth, slopes = (
-        savgol_filter(both, width, 1, order, fine[1] - fine[0], axis=0)[::3] @ [1, 1j]
-        for order in (0, 1)
-    )
-    return smooth, slopes
+    # The line through the window around each sample, or through the nearest window that fits.
+    samples, offsets = np.arange(0, len(fine), 3), np.arange(width) - width // 2
+    middles = samples.clip(width // 2, len(fine) - 1 - width // 2)
+    windows = places[middles[:, None] + offsets]
+    slopes = windows @ offsets / (offsets @ offsets)
+    return windows.mean(1) + slopes * (samples - middles), slopes / (fine[1] - fine[0])
 
 
 def _feet(track: Track, floor: Floor) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,8 @@ It needs no floor. Points are complex, in metres of the figure's size and from t
 pelvis, with y down. A yaw is in radians: 0 faces away from the camera and π/2 to the right.
 """
 
+__lazy_modules__ = ["scipy.signal"]
+
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple

@@ -16,6 +16,7 @@ from gaitprivacy.core import layout
 from gaitprivacy.core.clips import ORIGINAL, Clip
 from gaitprivacy.core.files import atomic
 from gaitprivacy.core.hardware import Hardware
+from gaitprivacy.core.memo import remembered
 from gaitprivacy.core.source import Camera
 from gaitprivacy.data.formats.poses import read_poses
 from gaitprivacy.data.video.reader import VideoInfo
@@ -41,6 +42,7 @@ def fit(settings: Fitting, examples: Examples, folder: Path, hardware: Hardware)
     _load.cache_clear()
 
 
+@remembered
 def survey(clips: list[Clip], camera: Camera | None) -> dict[str, Site]:
     """By `site_name`, from everyone in the original clips."""
     found = defaultdict(list)

@@ -5,6 +5,10 @@ word it would stretch the body, and leaving its frame out would lose most of a w
 side. So it gets a place from the rest of its track, and a confidence of 0.
 """
 
+__lazy_modules__ = ["scipy.sparse", "scipy.sparse.csgraph"]
+
+from functools import cache
+
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import shortest_path
@@ -23,9 +27,6 @@ MAX_POSITION = 1e6
 # Most files do not say how large the picture was. Whoever is farthest right or down need not be at
 # its edge, where frames are left out, so the picture is taken to reach this much further.
 ROOM = 1.25
-
-_BONES = coo_array((np.ones(len(EDGES)), tuple(np.transpose(EDGES))), (len(JOINTS),) * 2)
-_NEAREST = shortest_path(_BONES.tocsr(), directed=False).argsort(kind="stable")[:, 1:]
 
 
 def assemble(
@@ -96,9 +97,16 @@ def _box_around(joints: np.ndarray) -> np.ndarray:
     return np.hstack([np.nanmin(joints[..., :2], 1), np.nanmax(joints[..., :2], 1)])
 
 
+@cache
+def _nearest() -> np.ndarray:
+    """[17, 16] each joint's others, by the number of bones between them."""
+    bones = coo_array((np.ones(len(EDGES)), tuple(np.transpose(EDGES))), (len(JOINTS),) * 2)
+    return shortest_path(bones.tocsr(), directed=False).argsort(kind="stable")[:, 1:]
+
+
 def _placed(points: np.ndarray, found: np.ndarray, times: np.ndarray) -> np.ndarray:
     """One track's points [T, 17, 2], without NaN."""
-    for joint, others in enumerate(_NEAREST):
+    for joint, others in enumerate(_nearest()):
         # It stays where it was, before and after, relative to the nearest joint that is found.
         for other in others:
             gaps = np.isnan(points[:, joint, 0]) & found[:, other]
@@ -107,7 +115,7 @@ def _placed(points: np.ndarray, found: np.ndarray, times: np.ndarray) -> np.ndar
                 offsets = np.interp(times[gaps], times[both], offsets)
                 points[gaps, joint] = points[gaps, other] + np.c_[offsets.real, offsets.imag]
     seen = points.copy()
-    for joint, others in enumerate(_NEAREST):
+    for joint, others in enumerate(_nearest()):
         # One that is never found is hidden behind its twin, or else joins the nearest one.
         for other in (MIRROR[joint], *others):
             gaps = np.isnan(points[:, joint, 0])

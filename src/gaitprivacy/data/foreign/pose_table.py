@@ -1,5 +1,7 @@
 """Reads a pose Parquet that a user supplies, who may have edited it with pandas or the like."""
 
+__lazy_modules__ = ["pandas"]
+
 from pathlib import Path
 from typing import Any
 

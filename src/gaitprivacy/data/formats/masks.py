@@ -45,7 +45,7 @@ def write_masks(path: Path, masks: list[Mask], video: VideoInfo, **more: pa.Arra
         "frame": np.array([mask.frame for mask in masks], np.int32),
         **dict(zip(BOX_COLUMNS, boxes.T, strict=True)),
         "score": np.array([mask.score for mask in masks], np.float32),
-        "mask": pa.array([mask.packed for mask in masks], pa.binary()),
+        "mask": [mask.packed for mask in masks],
     }
     write_clip_table(path, columns | more, FORMAT_VERSION, video)
 

@@ -13,6 +13,7 @@ from gaitprivacy.core.errors import AuditError
 from gaitprivacy.data.video.reader import VideoInfo
 
 METADATA_KEY = b"gaitprivacy"
+LARGE = ("mask", "silhouette")  # columns
 RERUN = "Delete it and run again."
 BOX_COLUMNS = ("box_left", "box_top", "box_right", "box_bottom")
 
@@ -22,22 +23,39 @@ def write_clip_table(
 ) -> None:
     described = asdict(video) | {"times": video.times.tolist()}
     metadata = json.dumps({"format_version": version, "video": described, **facts})
-    table = pa.table(columns, metadata={METADATA_KEY: metadata})
-    pq.write_table(table, path, compression="zstd", use_dictionary=False)
+    table = pa.Table.from_arrays(
+        list(map(_array, columns.values())), list(columns), metadata={METADATA_KEY: metadata}
+    )
+    # Setting up the compression of a short column takes longer than it is worth.
+    codecs = {name: "zstd" if name in LARGE else "snappy" for name in columns}
+    pq.write_table(table, path, compression=codecs, use_dictionary=False, write_statistics=False)
+
+
+def _array(values: np.ndarray | list[bytes] | pa.Array) -> pa.Array:
+    """`pa.array` and `to_numpy` import pandas, which takes longer than many jobs."""
+    if isinstance(values, pa.Array):
+        return values
+    if isinstance(values, list):
+        ends = np.cumsum([0, *map(len, values)], dtype=np.int32)
+        kind, parts = pa.binary(), [ends, b"".join(values)]
+    else:
+        bits = np.packbits(values, bitorder="little") if values.dtype == bool else values
+        kind, parts = pa.from_numpy_dtype(values.dtype), [np.ascontiguousarray(bits)]
+    return pa.Array.from_buffers(kind, len(values), [None, *map(pa.py_buffer, parts)])
 
 
 def read_clip_table(
-    path: str | Path, version: int, column: str, advice: str = RERUN
+    path: str | Path, version: int, mark: str, advice: str = RERUN
 ) -> tuple[pa.Table, VideoInfo, dict[str, Any]]:
     """The table, its video and the other facts that were stored with it.
 
-    `column` is one that only this kind of file has.
+    `mark` is a column that only this kind of file has.
     """
     try:
         with pq.ParquetFile(path) as file:
             table = file.read(use_threads=False)
-        if column not in table.column_names:
-            raise ValueError(f"it has no column {column}")
+        if mark not in table.column_names:
+            raise ValueError(f"it has no column {mark}")
         return table, *clip_facts(path, table, version)
     except (pa.ArrowException, OSError, KeyError, ValueError) as error:
         raise AuditError(f"{path} cannot be read ({error}). {advice}") from error
@@ -58,4 +76,9 @@ def clip_facts(path: str | Path, table: pa.Table, version: int) -> tuple[VideoIn
 
 def stack_columns(table: pa.Table, names: tuple[str, ...]) -> np.ndarray:
     """[rows, len(names)]"""
-    return np.stack([table[name].to_numpy() for name in names], axis=1)
+    return np.array(table.select(names).to_tensor())
+
+
+def column(table: pa.Table, name: str) -> np.ndarray:
+    """[rows] of numbers."""
+    return stack_columns(table, (name,))[:, 0]

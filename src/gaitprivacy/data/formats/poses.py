@@ -9,6 +9,7 @@ import numpy as np
 from gaitprivacy.core.skeleton import JOINTS
 from gaitprivacy.data.formats.parquet import (
     BOX_COLUMNS,
+    column,
     read_clip_table,
     stack_columns,
     write_clip_table,
@@ -63,11 +64,11 @@ def write_poses(path: Path, poses: Poses) -> None:
 def read_poses(path: str | Path) -> Poses:
     table, video, facts = read_clip_table(path, FORMAT_VERSION, "walker")
     return Poses(
-        frame=table["frame"].to_numpy(),
-        track=table["track"].to_numpy(),
-        walker=table["walker"].to_numpy(),
+        frame=column(table, "frame"),
+        track=column(table, "track"),
+        walker=np.array(table["walker"].to_pylist(), bool),
         box=stack_columns(table, BOX_COLUMNS),
-        score=table["score"].to_numpy(),
+        score=column(table, "score"),
         joints=stack_columns(table, JOINT_COLUMNS).reshape(-1, len(JOINTS), 3),
         video=video,
         **facts,

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.data.formats.parquet import (
     BOX_COLUMNS,
     RERUN,
+    column,
     read_clip_table,
     stack_columns,
     write_clip_table,
@@ -63,7 +63,7 @@ def write_silhouettes(path: Path, clip: SilhouetteClip) -> None:
         "frame": clip.frame.astype(np.int32),
         "time": clip.video.times[clip.frame],
         **dict(zip(BOX_COLUMNS, clip.box.astype(np.float32).T, strict=True)),
-        "silhouette": pa.array([picture.tobytes() for picture in clip.pictures], pa.binary()),
+        "silhouette": [picture.tobytes() for picture in clip.pictures],
     }
     facts = {"problem": clip.problem, "scale": clip.scale}
     write_clip_table(path, columns, FORMAT_VERSION, clip.video, **facts)
@@ -72,5 +72,5 @@ def write_silhouettes(path: Path, clip: SilhouetteClip) -> None:
 def read_silhouettes(path: str | Path, advice: str = RERUN) -> SilhouetteClip:
     table, video, facts = read_clip_table(path, FORMAT_VERSION, "silhouette", advice)
     pictures = np.frombuffer(bytearray().join(table["silhouette"].to_pylist()), np.uint8)
-    frame, box = table["frame"].to_numpy(), stack_columns(table, BOX_COLUMNS)
+    frame, box = column(table, "frame"), stack_columns(table, BOX_COLUMNS)
     return SilhouetteClip(frame, pictures.reshape(-1, SIZE, SIZE), box, video, **facts)

@@ -36,9 +36,8 @@ def train(
 
 def describe(walks: list[Walk] | list[Silhouettes]) -> list[np.ndarray]:
     """Groups of features, each [walks, F]."""
-    pieces = Pieces(walks)
-    rows = [_of_poses(p) if isinstance(p, Walk) else _of_silhouettes(p) for p in pieces.all]
-    return [pieces.means(np.stack(group)) for group in zip(*rows, strict=True)]
+    pieces = Pieces(walks, _of_poses if isinstance(walks[0], Walk) else _of_silhouettes)
+    return list(map(pieces.means, pieces.groups))
 
 
 def _of_poses(walk: Walk) -> list[np.ndarray]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaitprivacy.core.hardware import Hardware
+from gaitprivacy.core.memo import remembered
 from gaitprivacy.core.skeleton import (
     ANKLES,
     EARS,
@@ -99,12 +100,11 @@ def find_steps(body: Body, times: np.ndarray) -> tuple[float, np.ndarray]:
     return find_beat(stepping, sided.reshape(-1, 4), times)
 
 
-def describe(pieces: list[Walk]) -> Description:
-    bodies = [follow(piece) for piece in pieces]
-    features = [_features(body, piece.times) for body, piece in zip(bodies, pieces, strict=True)]
-    return Description(
-        np.stack(features), np.stack([view(body.velocity, body.growth) for body in bodies])
-    )
+@remembered
+def measure(piece: Walk) -> tuple[np.ndarray, np.ndarray]:
+    """Its features and its view."""
+    body = follow(piece)
+    return _features(body, piece.times), view(body.velocity, body.growth)
 
 
 def _features(body: Body, times: np.ndarray) -> np.ndarray:
@@ -151,15 +151,15 @@ class LinearModel(Model):
     settings: Linear
 
     def train(self, data: TrainingSet, hardware: Hardware) -> Outcome:
-        pieces = Pieces(data.walks, with_halves=True, longest=LONGEST)
+        pieces = Pieces(data.walks, measure, with_halves=True, longest=LONGEST)
         people, scenes = data.labels[pieces.owners], data.scenes[pieces.owners]
-        metric = fit(describe(pieces.all), people, scenes, self.settings.shrinkage)
+        metric = fit(Description(*pieces.groups), people, scenes, self.settings.shrinkage)
         write_metrics(data.checkpoint(), [metric])
         return Outcome()
 
     def embedder(self, walks: list[Walk], hardware: Hardware) -> Callable[[str], np.ndarray]:
-        pieces = Pieces(walks, longest=LONGEST)
-        described = describe(pieces.all)
+        pieces = Pieces(walks, measure, longest=LONGEST)
+        described = Description(*pieces.groups)
 
         def embed(checkpoint: str) -> np.ndarray:
             [metric] = read_metrics(checkpoint)

@@ -1,12 +1,13 @@
 """A linear attacker on the gait energy image, which is the mean silhouette."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from gaitprivacy.core.hardware import Hardware
+from gaitprivacy.core.memo import remembered
 from gaitprivacy.data.silhouettes import MARGIN, SIZE, Silhouettes
 from gaitprivacy.nn.matching import unit_length
 from gaitprivacy.recognizers.base import Model, Outcome, TrainingSet
@@ -67,12 +68,16 @@ def images(figure: Figure, grid: tuple[int, int] = GRID) -> list[np.ndarray]:
     return [_reduced(image.reshape(SIZE, SIZE), grid) for image in maps]
 
 
-def describe(pieces: list[Silhouettes]) -> list[Description]:
-    """The pace, then each of the `images`."""
-    figures = map(follow, pieces)  # one at a time, since they hold their frames
-    rows = [(figure.view, figure.pace, *images(figure)) for figure in figures]
-    views, *groups = map(np.stack, zip(*rows, strict=True))
-    return [Description(group.astype(np.float64), views) for group in groups]
+@remembered
+def measure(piece: Silhouettes) -> list[np.ndarray]:
+    """Its view, its pace, and then each of its `images`."""
+    figure = follow(piece)
+    return [figure.view, figure.pace, *images(figure)]
+
+
+def _described(pieces: Pieces) -> Iterator[Description]:
+    views, *groups = pieces.groups
+    return (Description(group.astype(np.float64), views) for group in groups)
 
 
 def _reduced(image: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
@@ -83,10 +88,10 @@ class EnergyImageModel(Model):
     settings: GEI
 
     def train(self, data: TrainingSet, hardware: Hardware) -> Outcome:
-        pieces = Pieces(data.walks, with_halves=True)
+        pieces = Pieces(data.walks, measure, with_halves=True)
         people, scenes = data.labels[pieces.owners], data.scenes[pieces.owners]
         metrics = []
-        for described, (weight, floor) in zip(describe(pieces.all), GROUPS, strict=True):
+        for described, (weight, floor) in zip(_described(pieces), GROUPS, strict=True):
             metric = fit(described, people, scenes, self.settings.shrinkage, floor)
             # At least the noise, or a group in which nothing varies would be amplified without end.
             length = max(np.sqrt((metric.project(described) ** 2).sum(1).mean()), 1)
@@ -96,11 +101,10 @@ class EnergyImageModel(Model):
         return Outcome()
 
     def embedder(self, walks: list[Silhouettes], hardware: Hardware) -> Callable[[str], np.ndarray]:
-        pieces = Pieces(walks)
-        groups = describe(pieces.all)
+        pieces = Pieces(walks, measure)
 
         def embed(checkpoint: str) -> np.ndarray:
-            pairs = zip(read_metrics(checkpoint), groups, strict=True)
+            pairs = zip(read_metrics(checkpoint), _described(pieces), strict=True)
             projected = np.hstack([metric.project(described) for metric, described in pairs])
             return unit_length(pieces.means(unit_length(projected)))[..., None].astype(np.float32)
 

@@ -165,6 +165,8 @@ class SilhouetteLearner(Learner[FrameNetwork]):
 
     def embedder(self, walks: list[Silhouettes], hardware: Hardware) -> Callable[[str], np.ndarray]:
         device = hardware.torch_device()
+        if len(self.settings.checkpoints()) > 1:
+            walks = list(walks)  # a GPU would wait for them to be read again
 
         @torch.inference_mode()
         def embed(checkpoint: str) -> np.ndarray:

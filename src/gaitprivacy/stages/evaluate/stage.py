@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -16,8 +17,7 @@ from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.progress import progress
 from gaitprivacy.core.tables import Row, read_rows, write_rows
 from gaitprivacy.data.formats.distances import write_distances
-from gaitprivacy.data.rates import at_rate
-from gaitprivacy.data.releases import loader
+from gaitprivacy.data.stored import Reader
 from gaitprivacy.data.walks import ADVICE, take
 from gaitprivacy.nn.matching import unit_length
 from gaitprivacy.recognizers.checks import check_meaning, checked_embedder
@@ -117,10 +117,11 @@ def _side(
     hardware: Hardware,
 ) -> Callable[[str], Embeddings]:
     """With only one checkpoint it embeds at once, so that one domain's walks are held at a time."""
-    walks = loader(task.recognizer)(clips, frames)
-    if not (found := list(walks)):
+    reader = Reader(task.recognizer)
+    if not (found := {clip: len(walk.times) for clip, walk in reader.found(clips, frames, fps)}):
         return lambda _: {}
-    embed = _embedder(task, [at_rate(walks.pop(clip), fps) for clip in found], hardware)
+    walks = [(reader.later(clip, frames, fps), length) for clip, length in found.items()]
+    embed = _embedder(task, reader, walks, hardware)
 
     def by_clip(checkpoint: str) -> Embeddings:
         return dict(zip(found, embed(checkpoint), strict=True))
@@ -132,18 +133,17 @@ def _side(
 
 
 def _embedder(
-    task: EvaluateTask, walks: list[Any], hardware: Hardware
+    task: EvaluateTask, reader: Reader, walks: list[tuple[Callable, int]], hardware: Hardware
 ) -> Callable[[str], np.ndarray]:
-    """A long walk's embedding is the mean of its pieces'."""
+    """A long walk's embedding is the mean of its pieces'. `walks` are readers and lengths."""
     recognizer = task.recognizer
-    counts = np.array(
-        [1 if recognizer.as_released else -(-len(walk.times) // MAX_FRAMES) for walk in walks]
-    )
-    pieces = [
-        take(walk, rows) if count > 1 else walk
-        for walk, count in zip(walks, counts, strict=True)
-        for rows in np.array_split(np.arange(len(walk.times)), count)
+    counts = np.array([1 if recognizer.as_released else -(-own // MAX_FRAMES) for _, own in walks])
+    readers = [
+        partial(_piece, read, rows) if count > 1 else read
+        for (read, length), count in zip(walks, counts, strict=True)
+        for rows in np.array_split(np.arange(length), count)
     ]
+    pieces = reader.offered(readers)
     embed = checked_embedder(recognizer, pieces, hardware)
     last = layout.checkpoint(task.folder, recognizer.checkpoints()[-1])
 
@@ -157,3 +157,7 @@ def _embedder(
         return unit_length(sums) if recognizer.unit else sums / counts[:, None, None]
 
     return pooled
+
+
+def _piece(read: Callable[[], Any], rows: np.ndarray) -> Any:
+    return take(read(), rows)

@@ -1,6 +1,7 @@
 """Whether everyone in view is still found, where they were on the floor, and doing the same."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,13 @@ from gaitprivacy.core.skeleton import ANKLES
 from gaitprivacy.core.tables import Row
 from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.data.formats.poses import Poses
-from gaitprivacy.data.tracking import groups, match
+from gaitprivacy.data.tracking import match
 from gaitprivacy.data.video.alignment import align
 from gaitprivacy.vision.floor import ANKLE, Floor
 from gaitprivacy.vision.tracks import tracks_in
 
 NEAR = 1.0  # body heights; whoever is farther from someone is not them
+LEAST_NEARNESS = 1e-6
 SURE = 0.5  # score; less sure detections may be matched, but are neither missed nor invented
 
 
@@ -51,21 +53,17 @@ class Presence:
     ) -> None:
         """`sides` are the original and the release, for their frames."""
         alignment = align(sides[0].video, sides[1].video)
-        (across, down), none = alignment.scale, np.zeros(0, int)
-        boxes, before = theirs.box * [across, down, across, down], dict(groups(ours.frame))
-        after, pairs = dict(groups(theirs.frame)), []
-        for frame, moment in zip(alignment.original, alignment.anonymized, strict=True):
-            rows, others = before.get(frame, none), after.get(moment, none)
-            matches = match(_nearness(ours.box[rows], boxes[others]), 1e-6)
-            pairs += [(rows[row], others[other]) for row, other in matches.items()]
-            self.people += int(ours.is_sure[rows].sum())
-            self.invented += int(np.delete(theirs.is_sure[others], list(matches.values())).sum())
-        rows, others = np.reshape([own for own in pairs if ours.is_sure[own[0]]], (-1, 2)).T
+        across, down = alignment.scale
+        before = _rows_in(ours.frame, alignment.original)
+        after = _rows_in(theirs.frame, alignment.anonymized)
+        rows, others = _matched(before, after, ours.box, theirs.box * [across, down, across, down])
+        self.people += int(ours.is_sure[list(chain(*before))].sum())
+        self.invented += int(theirs.is_sure[list(chain(*after))].sum())
+        self.invented -= int(theirs.is_sure[others].sum())
+        rows, others = rows[ours.is_sure[rows]], others[ours.is_sure[rows]]
         self.found += len(rows)
-        feet = (across * theirs.feet.real + 1j * down * theirs.feet.imag)[others.astype(int)]
-        errors = floor.places(feet, theirs.height) - floor.places(
-            ours.feet[rows.astype(int)], ours.height
-        )
+        feet = (across * theirs.feet.real + 1j * down * theirs.feet.imag)[others]
+        errors = floor.places(feet, theirs.height) - floor.places(ours.feet[rows], ours.height)
         self.errors.append(abs(errors[np.isfinite(errors)]))
 
     def add_actions(self, original: Poses, release: Poses, floor: Floor) -> None:
@@ -100,9 +98,31 @@ class Presence:
         ]
 
 
+def _rows_in(frames: np.ndarray, wanted: np.ndarray) -> list[list[int]]:
+    """The rows of each wanted frame."""
+    rows = defaultdict(list)
+    for row, frame in enumerate(frames.tolist()):
+        rows[frame].append(row)
+    return [rows[frame] for frame in wanted.tolist()]
+
+
+def _matched(
+    before: list[list[int]], after: list[list[int]], boxes: np.ndarray, others: np.ndarray
+) -> np.ndarray:
+    """[2, pairs] the rows that are the same person, from the rows of each frame on both sides."""
+    pairs = []
+    for ours, theirs in zip(before, after, strict=True):
+        if len(ours) * len(theirs) > 1:
+            matches = match(_nearness(boxes[ours, None], others[theirs]), LEAST_NEARNESS)
+            pairs += [(ours[row], theirs[other]) for row, other in matches.items()]
+        else:
+            pairs += product(ours, theirs)
+    rows = np.array(pairs, int).reshape(-1, 2).T
+    return rows[:, _nearness(boxes[rows[0]], others[rows[1]]) >= LEAST_NEARNESS]
+
+
 def _nearness(boxes: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """[N, M] from 1, in the same place and of the same size, down to 0 or less."""
-    sizes = [np.maximum((own[:, 2:] - own[:, :2]).max(1), 1) for own in (boxes, others)]
-    centres = [own @ [0.5, 0.5j, 0.5, 0.5j] for own in (boxes, others)]
-    apart = abs(centres[0][:, None] - centres[1]) / sizes[0][:, None]
-    return np.nan_to_num(1 - np.hypot(apart, np.log(sizes[0][:, None] / sizes[1])) / NEAR)
+    """Of boxes [..., 4]: from 1, in the same place and of the same size, down to 0 or less."""
+    sizes = [np.maximum((own[..., 2:] - own[..., :2]).max(-1), 1) for own in (boxes, others)]
+    apart = abs((boxes - others) @ [0.5, 0.5j, 0.5, 0.5j]) / sizes[0]
+    return np.nan_to_num(1 - np.hypot(apart, np.log(sizes[0] / sizes[1])) / NEAR)

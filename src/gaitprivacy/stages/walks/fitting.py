@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from gaitprivacy.core.hardware import has_gpu
 from gaitprivacy.core.progress import progress
 from gaitprivacy.stages.walks.folder import Recordings
-from gaitprivacy.stages.walks.glance import PERSON, Glance, glance, has_gpu, official_weights
+from gaitprivacy.stages.walks.glance import PERSON, Glance, glance, official_weights
 from gaitprivacy.stages.walks.scenes import camera_names, scene_names
 from gaitprivacy.study.blocks import MIN_SCENES
 from gaitprivacy.study.folders import named_cameras
@@ -44,7 +45,7 @@ def fitted_study(
     filmed = camera_names({name: own.view for name, own in seen.items()}, named)
     facts = _facts(list(seen.values()), len(names), filmed, scene_names(folder, filmed), imgsz)
     if not gpu:
-        facts.append("This machine has no GPU, so the study takes the small networks.")
+        facts.append("This machine has no usable GPU, so the study takes the small networks.")
     return template, [*facts, *recordings.failed.values()]
 
 

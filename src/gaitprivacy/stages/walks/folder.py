@@ -11,14 +11,14 @@ from tqdm import tqdm
 
 from gaitprivacy.core import layout
 from gaitprivacy.core.errors import AuditError
-from gaitprivacy.core.hardware import Hardware
+from gaitprivacy.core.hardware import Hardware, has_gpu
 from gaitprivacy.core.source import Source
 from gaitprivacy.core.workspace import keep_private
 from gaitprivacy.stages.standalone import fetch_models, reserved
 from gaitprivacy.stages.walks import FOUND_WALKS, SHEET
 from gaitprivacy.stages.walks.draft import Draft, write_draft
 from gaitprivacy.stages.walks.finding import Finder
-from gaitprivacy.stages.walks.glance import glance, has_gpu, official_weights
+from gaitprivacy.stages.walks.glance import glance, official_weights
 from gaitprivacy.study.document import Document
 from gaitprivacy.study.folders import list_recordings, named_cameras
 from gaitprivacy.study.load import check_weights, parse_study

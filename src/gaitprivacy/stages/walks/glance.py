@@ -6,7 +6,6 @@ from itertools import chain
 
 import numpy as np
 
-from gaitprivacy.core.hardware import visible_gpus
 from gaitprivacy.core.source import Source
 from gaitprivacy.data.video.reader import Video
 from gaitprivacy.stages.walks.looking import changes
@@ -55,10 +54,6 @@ def input_size(side: int, heights: Sequence[float]) -> int:
     wanted = max(640, side / 2, side * PERSON / np.median(heights) if heights else 0)
     useful = min(wanted, max(side, min(2 * side, 640)))  # enlarging helps only tiny pictures
     return next((size for size in SIZES if size >= 0.9 * useful), SIZES[-1])
-
-
-def has_gpu() -> bool:
-    return bool(visible_gpus())
 
 
 def official_weights(kind: str, gpu: bool) -> str:

@@ -65,6 +65,8 @@ class Plan:
         tables = [self._tabulate(name, own) for name, own in parts.items()]
         report = self._report(tables + (sheets if study.settings.report.frames else []))
         measured = [*self.pairs.values(), *sheets, *labelled.values(), *inferred, *attacks.jobs]
+        if study.settings.input == "poses":
+            _bundle_seeds([*made.jobs, *self.pairs.values(), *sheets], study.repeats)
         self.jobs = _bundled([*made.jobs, *measured, *tables, report])
 
     def _pair(self, domain: Domain, keys: list[str], needs: list[Job]) -> Job:
@@ -152,6 +154,15 @@ def _combined(inputs: list[PerClip], clips: list[Clip]) -> tuple[list[str], list
     return [own.key_for(clips) for own in inputs], jobs
 
 
+def _bundle_seeds(jobs: list[Job], repeats: dict[str, str]) -> None:
+    """On poses, most of a method's work is to understand the originals, which its seeds share."""
+    firsts = repeats | {name: name for name in repeats.values()}
+    for job in jobs:
+        domain, slash, batch = job.name.partition("/")
+        if job.stage in ("anonymize", "pair", "contact") and not (job.gpu or job.downloads):
+            job.bundle = firsts[domain] + slash + batch if domain in firsts else ""
+
+
 def _bundled(jobs: list[Job]) -> list[Job]:
     """Joins jobs that take seconds, so that they share one process and one place in a queue."""
     groups: dict[tuple[str, str], list[Job]] = defaultdict(list)
@@ -162,7 +173,10 @@ def _bundled(jobs: list[Job]) -> list[Job]:
     for (stage, name), members in groups.items():
         outputs = [output for member in members for output in member.outputs]
         needs = [need for member in members for need in member.needs]
-        holder |= dict.fromkeys(members, Job(stage, name, None, outputs, needs, members=members))
+        bundle = Job(stage, name, None, outputs, needs, members=members)
+        for member in members:
+            bundle.recordings |= member.recordings
+            holder[member] = bundle
 
     # A bundle stands where its last member stood, after all that any of them needs.
     planned = list(dict.fromkeys(holder.get(job, job) for job in reversed(jobs)))[::-1]

@@ -49,7 +49,8 @@ class Selection:
         return [job for job in self.plan.jobs if job.stage == stage]
 
     def _of_anonymizer(self, name: str) -> list[Job]:
-        return [self.plan.pairs[name], self.plan.sheets[name]]
+        own = {self.plan.pairs[name], self.plan.sheets[name]}
+        return [job for job in self.plan.jobs if own.intersection(job.parts)]
 
     def _of_subject(self, name: str) -> list[Job]:
         clips = self._subjects[name]
