@@ -1,8 +1,11 @@
 """The commands that work on a study's stages, results and models."""
 
+import atexit
 import json
+import os
 import sys
 from pathlib import Path
+from threading import Event
 from typing import Annotated
 
 import typer
@@ -54,10 +57,21 @@ def job(target: str, key: str, threads: int = 1, device: Device = "cpu", log: Lo
     from gaitprivacy.stages.runner import run_job, start_log
     from gaitprivacy.study.plan.handover import read_job, read_overview
 
+    done = Event()
+    atexit.register(_leave_if, done)  # before the libraries register theirs, so that it runs last
     if read_overview().private:
         keep_private()
     start_log(log)
     run_job(read_job(target, key), Hardware(threads, device))
+    done.set()
+
+
+def _leave_if(done: Event) -> None:
+    """Python would take another second to take PyTorch's objects apart."""
+    if done.is_set():
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
 
 
 @app.command()

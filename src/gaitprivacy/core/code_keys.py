@@ -50,8 +50,13 @@ def code_of(*modules: str) -> Code:
 
 def library_key(libraries: frozenset[str], pins: Mapping[str, str]) -> str:
     """`pins` are the versions, by distribution, where jobs run in another environment."""
-    names = (DISTRIBUTIONS.get(library, library) for library in sorted(libraries))
-    return digest(*(pins.get(name) or _installed_version(name) for name in names))
+    return digest(*(library_version(library, pins) for library in sorted(libraries)))
+
+
+def library_version(library: str, pins: Mapping[str, str]) -> str:
+    """By the name that it is imported under. Empty if it is not installed."""
+    name = DISTRIBUTIONS.get(library, library)
+    return pins.get(name) or _installed_version(name, library)
 
 
 def location(package: str) -> Path | None:
@@ -107,11 +112,11 @@ def _runs(statement: ast.AST) -> bool:
 
 
 @cache
-def _installed_version(name: str) -> str:
+def _installed_version(name: str, library: str) -> str:
     try:
         return metadata.version(name)
     except metadata.PackageNotFoundError:  # it is distributed under another name, or absent
-        return " ".join(sorted(map(metadata.version, _distributions().get(name, ()))))
+        return " ".join(sorted(map(metadata.version, _distributions().get(library, ()))))
 
 
 _distributions = cache(metadata.packages_distributions)

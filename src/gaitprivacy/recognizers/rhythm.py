@@ -8,6 +8,7 @@ CADENCES = np.geomspace(0.8, 3.5, 149)  # steps a second, 1 % apart
 # A limp or a slanting view adds a peak at half the cadence; the usual cadence settles which it is.
 PLAUSIBILITY = np.exp(-0.5 * (np.log(CADENCES / 1.8) / 0.35) ** 2)
 SIDED_WEIGHT = 0.2  # left minus right swings twice as far, and pose models often swap the two
+ROUNDING = 1e-20
 RIDGE = np.eye(2)
 
 STILL = 0.3  # heights a second; below this, the direction of travel is mostly noise
@@ -29,6 +30,7 @@ def find_beat(
     strides.real, strides.imag = np.cos(angles), -np.sin(angles)
     steps = strides * strides
     power = _power(steps, stepping) + SIDED_WEIGHT * _power(strides, sided)
+    power[power < ROUNDING] = 0  # or constant signals would get a beat at random
     around = np.concatenate([[0], power, [0]])
     peaks = (power >= around[:-2]) & (power >= around[2:])
     best = (peaks * power * PLAUSIBILITY).argmax()

@@ -8,6 +8,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from gaitprivacy.core import layout
@@ -15,6 +16,7 @@ from gaitprivacy.core.tables import write_table
 from gaitprivacy.stages.report.fonts import FAMILY, family_with
 
 PAGE_WIDTH = 10.4  # inches
+DPI = 130
 
 
 def set_style(names: set[str]) -> None:
@@ -58,8 +60,12 @@ def save(figure: Figure, data: pd.DataFrame, name: str) -> str:
     """Saves a figure as PNG and PDF, and its numbers as CSV. Returns the picture as an address."""
     png, pdf, csv = map(Path, layout.figure(name))
     png.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(png, dpi=130)
-    figure.set_layout_engine("none")  # it is laid out now
+    # While it has a layout engine, each `savefig` first draws it once more.
+    FigureCanvasAgg(figure).figure.set_dpi(DPI)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+    figure.savefig(png, dpi=DPI)
     figure.savefig(pdf, metadata={"CreationDate": None})
     save_numbers(data, csv)
     return embedded(png, "image/png")

@@ -1,11 +1,11 @@
 """What produced the results, without the ids and folders that would name people."""
 
-from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from gaitprivacy.core.code_keys import library_version
 from gaitprivacy.core.files import sha256
 from gaitprivacy.core.version import VERSION
 from gaitprivacy.data.formats.poses import read_poses
@@ -23,8 +23,7 @@ def provenance(study: Study, sample_poses: str) -> dict[str, Any]:
     files += [
         Path(path) for own in study.recognizers.values() if (path := getattr(own, "checkpoint", ""))
     ]
-    installed = packages_distributions()
-    versions = {name: version(installed[name][0]) for name in LIBRARIES if name in installed}
+    versions = {name: own for name in LIBRARIES if (own := library_version(name, {}))}
     return {
         "extractor": read_poses(sample_poses).extractor if sample_poses else "",
         "checksums": {file.name: sha256(file) for file in files if file.exists()},
