@@ -5,12 +5,13 @@
 about:
   title: Example audit
 
-# The industrial study's six scenes and its camera, with one of its eleven headings.
-# Everyone walks 4 m from door to door.
+# The industrial study's camera, with one of its eleven headings and four of its six scenes: two
+# normal walks, one with a heavy load, and one in other clothes. Everyone walks 4 m from door to door.
 simulate:
-  people: 12
+  people: 10
+  scenes: [nm-01, nm-02, ob-02, cl-01]
   headings: [108]
-  fps: 15
+  fps: 10
 
 # A small model that has seen only simulated walkers. It is refused on other recordings.
 pose: {weights: example, imgsz: 320}
@@ -26,16 +27,17 @@ anonymizers:
 recognizers:
   linear: {model: linear}
   gei: {model: gei}
-  gpgait: {model: gpgait++, size: small, iterations: 160, checkpoint_every: 40}
+  # Long enough to draw the curves. A real study leaves `iterations` out.
+  gpgait: {model: gpgait++, size: small, iterations: 40, checkpoint_every: 10}
 
 splits:
   open-set:
-    train: {subjects: ["01", "02", "03", "04", "05", "06"]}
+    train: {subjects: ["01", "02", "03", "04"]}
     tests:
       # People whom the recognizers have never seen. Their first normal walks are the gallery.
       unseen:
-        subjects: ["07", "08", "09", "10", "11", "12"]
+        subjects: ["05", "06", "07", "08", "09", "10"]
         gallery: [nm-01]
-        probe: [nm-02, ob-01, ob-02, cl-01, ch-01]
+        probe: [nm-02, ob-02, cl-01]
 
 seeds: [0]

@@ -11,7 +11,8 @@ from typer import Argument, Option
 
 from benchmarks.inputs import Inputs, Missing
 
-Part = StrEnum("Part", "startup stages anonymize poses networks memory deepprivacy2 kth")
+PARTS = "startup example kinect commands stages anonymize poses networks memory deepprivacy2 kth"
+Part = StrEnum("Part", PARTS)
 
 
 def main(
@@ -23,10 +24,14 @@ def main(
         list[Path] | None, Option(help="From a fixed camera; it is brought to 720p. Repeatable.")
     ] = None,
     kth: Annotated[Path, Option(help="The sheet of KTH.")] = Path("resources/kth/walks.csv"),
+    kinect: Annotated[Path, Option(help="The sheet of the Kinect study.")] = Path(
+        "resources/kinect/walks.csv"
+    ),
 ):
     """Times every stage and method. A part whose inputs are missing is skipped, and says so."""
     with tempfile.TemporaryDirectory() as scratch:
-        inputs = Inputs(weights.absolute(), video or [], kth.absolute(), Path(scratch))
+        sheets = kth.absolute(), kinect.absolute()
+        inputs = Inputs(weights.absolute(), video or [], *sheets, Path(scratch))
         for part in parts or Part:
             print(f"## {part}\n", flush=True)
             (folder := Path(scratch, part)).mkdir()

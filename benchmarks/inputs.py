@@ -24,6 +24,7 @@ class Inputs:
     weights_folder: Path
     sources: list[Path]
     kth: Path
+    kinect: Path
     scratch: Path
 
     def weights(self, kind):

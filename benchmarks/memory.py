@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 from contextlib import chdir
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -26,14 +28,14 @@ NETWORK = {"model": "gaitset", "size": "small", "iterations": 2, "batch_walks": 
 
 
 def write_study(people):
-    """Memory does not depend on who walks, so everyone has the same file."""
+    """Everyone has the same walk, slightly moved: equal ones would be measured only once."""
     walk = simulate_walk(Cohort(frames=FRAMES), 0, "nm-01", 90)
     aligned = (align(mask * np.uint8(255)) for _, mask in walk.frames())
     clip = SilhouetteClip.of(aligned, VideoInfo(320, 180, np.arange(FRAMES) / 30))
-    write_silhouettes(source := Path("source"), clip)
     names, scenes = [f"p{own}" for own in range(people)], [f"s{own}" for own in range(SCENES)]
-    for name in (f"{person}-{scene}-1.parquet" for person in names for scene in scenes):
-        Path(name).write_bytes(source.read_bytes())
+    for number, (person, scene) in enumerate(product(names, scenes)):
+        moved = replace(clip, box=clip.box + number / 1000)
+        write_silhouettes(Path(f"{person}-{scene}-1.parquet"), moved)
     test = {"subjects": names[1::2], "gallery": scenes[:2], "probe": scenes[2:]}
     study = {
         "input": "silhouettes",

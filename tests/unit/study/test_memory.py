@@ -1,8 +1,12 @@
+import weakref
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from gaitprivacy.data.formats.poses import write_poses
+from gaitprivacy.data.formats.silhouettes import SilhouetteClip, write_silhouettes
+from gaitprivacy.data.video.reader import VideoInfo
 from gaitprivacy.study.load import load_study
 from gaitprivacy.study.plan.memory import data_megabytes
 from gaitprivacy.study.plan.plan import Plan
@@ -27,3 +31,33 @@ def test_requests_follow_the_frames_that_were_found():
         asked.append({job.stage: data_megabytes(job) for job in jobs if job.gpu})
     for stage in ("train", "evaluate"):
         assert 3.5 < asked[1][stage] / asked[0][stage] < 5.5
+
+
+@pytest.mark.usefixtures("here")
+def test_silhouettes_are_not_held_by_the_linear_attackers(monkeypatch):
+    frames, rng = 20, np.random.default_rng(0)
+    boxes = np.arange(frames)[:, None] * [1.0, 0, 1, 0] + [50, 10, 114, 74]
+    video, people = VideoInfo(400, 100, np.arange(frames) / 60), "123456"
+    for name in (f"{subject}-{scene}-{n}" for subject in people for scene in "ab" for n in "123"):
+        pictures = np.zeros((frames, 64, 64), np.uint8)
+        pictures[..., rng.integers(20, 28) : 40] = 255
+        write_silhouettes(
+            Path(f"{name}.parquet"), SilhouetteClip(np.arange(frames), pictures, boxes, video)
+        )
+    study = {
+        "input": "silhouettes",
+        "recordings": "{subject}-{scene}-{sequence}.parquet",
+        "recognizers": {"gei": {"model": "gei"}},
+        "splits": {"open": split([*people[:3]], [*people[3:]], ["a"], ["b"])},
+    }
+    read, held, walk_of = [], [], SilhouetteClip.walk
+
+    def counting(clip, rows):
+        read.append(weakref.ref((walk := walk_of(clip, rows)).frames))
+        held.append(sum(own() is not None for own in read))
+        return walk
+
+    monkeypatch.setattr(SilhouetteClip, "walk", counting)
+    run_study(study, until="evaluate")
+    assert len(read) >= 36
+    assert max(held) <= 4  # of the 18 walks of each job

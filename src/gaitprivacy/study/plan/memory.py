@@ -8,11 +8,13 @@ from pathlib import Path
 from statistics import fmean
 
 from gaitprivacy.core import layout
+from gaitprivacy.core.memo import MOST_BYTES
 from gaitprivacy.study.plan.jobs import Job
 from gaitprivacy.study.plan.tasks import EvaluateTask, TrainTask
 
 FOLDERS = {"poses": layout.POSES, "silhouettes": layout.SILHOUETTES}
 FRAME_BYTES = {"poses": 1500, "silhouettes": 4500}  # with what is derived from each
+TIME_BYTES = 100  # for a frame of which only the time and the box are kept
 # For each walk, whatever its length: the features of its pieces, or its embeddings.
 WALK_BYTES = 150_000
 PAIR_BYTES = 40  # for each probe and each walk of the gallery
@@ -32,19 +34,19 @@ def stores(job: Job, *kinds: str) -> bool:
 
 def data_megabytes(job: Job) -> int:
     """Beyond what the job takes with no data."""
-    return round(SPARE * max(map(_data_bytes, job.parts)) / 1e6)
+    sizes = list(map(_data_bytes, job.parts))
+    remembered = min(sum(sizes), MOST_BYTES) if job.members else 0
+    return round(SPARE * (max(sizes) + remembered) / 1e6)
 
 
 def _data_bytes(job: Job) -> float:
     if isinstance(task := job.task, TrainTask):
         walks, pairs = len(task.clips) * len(task.training), 0
-        copies = 2 if task.recognizer.gpu else 1  # a network draws its batches from one array
     elif isinstance(task, EvaluateTask):
         sides = {side for attack in task.attacks for side in (attack.gallery, attack.probes)}
         tests = task.tests.values()
         walks = len(sides) * len({clip for test in tests for clip in test.gallery + test.probes})
         pairs = max(len(test.gallery) * len(test.probes) for test in tests)
-        copies = 1
     else:
         return 0
     sees, noted = task.recognizer.sees, []
@@ -52,4 +54,12 @@ def _data_bytes(job: Job) -> float:
         with suppress(FileNotFoundError):
             noted.append(float(size_note(need).read_text()))
     frames = fmean(noted or [USUAL_FRAMES])
-    return walks * (copies * frames * FRAME_BYTES.get(sees, 0) + WALK_BYTES) + pairs * PAIR_BYTES
+    frame_bytes = FRAME_BYTES.get(sees, 0) if _holds_frames(task) else TIME_BYTES
+    return walks * (frames * frame_bytes + WALK_BYTES) + pairs * PAIR_BYTES
+
+
+def _holds_frames(task: TrainTask | EvaluateTask) -> bool:
+    """Silhouettes are read one walk at a time, unless they are needed again and again."""
+    own = task.recognizer
+    is_read_again = own.gpu if isinstance(task, TrainTask) else len(own.checkpoints()) > 1
+    return own.sees != "silhouettes" or own.is_foreign or is_read_again
