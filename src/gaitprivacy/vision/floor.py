@@ -37,6 +37,11 @@ class Floor:
         )
         return np.array([*turned, [0, np.cos(tilt), -np.sin(tilt)]])
 
+    @property
+    def lens(self) -> np.ndarray:
+        """[3, 3] takes metres from the camera to x·depth, y·depth and depth; x, y from cx, cy."""
+        return self._axes * [[self.fx], [self.fy], [1]]
+
     def pixels(self, places: np.ndarray, heights: np.ndarray | float = 0.0) -> np.ndarray:
         """Where the points at these heights above these places are seen."""
         right, down = (self._along(axis, places, heights) for axis in self._axes[:2])

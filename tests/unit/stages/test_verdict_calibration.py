@@ -6,13 +6,14 @@ That is what eight recognizers and their fusion make. Each attack is also made o
 from collections import Counter
 from dataclasses import replace
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 from gaitprivacy.core.attacks import KINDS, attacks_on
 from gaitprivacy.core.clips import Clip
-from gaitprivacy.stages.judge import checks, measures
+from gaitprivacy.stages.judge import checks, measures, rule
 from gaitprivacy.stages.judge.evidence import Cohort, Result, levelled, votes_of
 from gaitprivacy.stages.judge.rule import decide
 from gaitprivacy.stages.judge.shuffles import interval, p_recognized
@@ -80,9 +81,15 @@ def verdicts(count, cohort, seeds=1, **options):
     return Counter({name: number / count for name, number in found.items()})
 
 
+def identifiable(count, cohort, **options):
+    """Doubts take most of the time, and only ever stand between the other two verdicts."""
+    with patch.object(rule, "_statistical_doubts", return_value=[]):
+        return verdicts(count, cohort, **options)["identifiable"]
+
+
 def test_no_signal_is_rarely_identifiable():
     sizes = [(3, 3), (8, 3), (13, 2), (8, 5)]
-    shares = [verdicts(250, design(*size))["identifiable"] for size in sizes]
+    shares = [identifiable(250, design(*size)) for size in sizes]
     assert 0.01 < np.mean(shares) <= 0.07
 
 
@@ -150,14 +157,14 @@ def test_three_people_can_be_identifiable():
 
 def test_scenes_named_for_each_person_get_the_same_verdicts():
     assert verdicts(5, design(30, 2, dated=True), known=1, attacks=4)["identifiable"] == 1
-    assert verdicts(200, design(8, 3, dated=True), attacks=8)["identifiable"] <= 0.07
+    assert identifiable(200, design(8, 3, dated=True), attacks=8) <= 0.07
     assert verdicts(40, design(50, 3, dated=True), attacks=8)["not-identified"] >= 0.75
 
 
 def test_a_walk_seen_by_three_cameras_is_one_block():
     cohort = design(13, 2, cameras=3)
     assert len(cohort.blocks) == 13 * 2
-    assert verdicts(200, cohort, copies=3, attacks=8)["identifiable"] <= 0.07
+    assert identifiable(200, cohort, copies=3, attacks=8) <= 0.07
 
 
 def test_several_seeds_steady_the_verdict_on_a_faint_leak():

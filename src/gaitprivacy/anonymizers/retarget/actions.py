@@ -5,7 +5,7 @@ A pose is compared with the figure's postures, as the camera would see them at t
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -15,7 +15,7 @@ from gaitprivacy.anonymizers.retarget.cycle import common_gait
 from gaitprivacy.anonymizers.retarget.postures import placed, posture
 from gaitprivacy.core.memo import remembered
 from gaitprivacy.core.skeleton import HIPS, MIRROR, SHOULDERS, WRISTS
-from gaitprivacy.vision.floor import STATURE, Floor
+from gaitprivacy.vision.floor import NEAREST, STATURE, Floor
 from gaitprivacy.vision.tracks import Track
 
 RATE = 10  # samples a second, whatever the video's rate
@@ -250,22 +250,37 @@ def _settled(postures: np.ndarray, costs: np.ndarray) -> np.ndarray:
 
 def _compare(points: np.ndarray, places: np.ndarray, floor: Floor) -> tuple[np.ndarray, np.ndarray]:
     """[N, P, ways] how far poses [N, 17] are from each template at its best size, and that size."""
-    bodies = _templates()[0][:, None]
-    below = placed(bodies, places[:, None, None], WAYS)
-    shapes = floor.pixels(below, bodies[..., 2]).astype(np.complex64)
-    shapes = shapes.reshape(len(points), -1, len(BODY))
+    # Along the camera's axes, a template's joint is its place plus an offset that never changes.
+    origins = floor.lens @ [places.real, places.imag, np.full(len(places), -floor.elevation)]
+    right, down, depths = origins.astype(np.float32)[..., None, None] + _offsets(floor)[:, None]
+    shapes = np.stack([right, down], 1) / np.maximum(depths, NEAREST)[:, None]  # [N, 2, J, P·ways]
     unit = (floor.fy * STATURE / floor.depths(places, STATURE / 2))[:, None]
     fits = []
     for joints, penalty in ((points[:, BODY], 0), (points[:, MIRROR][:, BODY], SWAPPED)):
-        weights = np.isfinite(joints) / np.isfinite(joints).sum(1, keepdims=True)
-        weights, joints = weights[..., None].astype(np.float32), np.nan_to_num(joints)[:, None]
-        joints, own = (joints - joints @ weights).astype(np.complex64), shapes - shapes @ weights
-        size = ((own.conj() * joints).real @ weights) / (abs(own) ** 2 @ weights + 1e-6)
-        size = size.clip(0.2, 5)
-        error = (abs(joints / size - own) @ weights)[..., 0] / unit + penalty
-        fits.append(np.array([error, size[..., 0]]).reshape(2, *below.shape[:3]))
+        is_known = np.isfinite(joints)
+        weights, joints = is_known / is_known.sum(1, keepdims=True), np.where(is_known, joints, 0)
+        joints = joints - (weights * joints).sum(1, keepdims=True)
+        joints = np.stack([joints.real, joints.imag], 1).astype(np.float32)[:, :, None]
+        weights = weights.astype(np.float32)[:, None, None]
+        own = shapes - weights @ shapes
+        size = ((weights * joints) @ own).sum(1) / ((weights @ own**2).sum(1) + 1e-6)
+        size = size.clip(0.2, 5)  # [N, 1, P·ways]
+        own -= joints.mT / size[:, None]
+        own *= own
+        error = (weights[:, 0] @ np.sqrt(own[:, 0] + own[:, 1]))[:, 0] / unit + penalty
+        fits.append(np.array([error, size[:, 0]]).reshape(2, len(points), -1, len(WAYS)))
     error, size = np.where(fits[0][0] <= fits[1][0], *fits)
     return error, size
+
+
+@lru_cache(maxsize=4)
+def _offsets(floor: Floor) -> np.ndarray:
+    """[3, J, P·ways] along the axes of `floor.lens`."""
+    bodies = _templates()[0][:, None]
+    below = placed(bodies, np.zeros(1), WAYS)
+    metres = np.array(np.broadcast_arrays(below.real, below.imag, bodies[..., 2]))
+    offsets = np.einsum("ia,apwj->ijpw", floor.lens, metres)
+    return np.ascontiguousarray(offsets.reshape(3, len(BODY), -1), np.float32)
 
 
 def _own_size(
