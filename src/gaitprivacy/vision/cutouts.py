@@ -151,11 +151,24 @@ def _changed(change: np.ndarray) -> np.ndarray:
 
 
 def _regions(changed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """[H, W] labels from 1, and their boxes. Pieces that nearly touch are one region."""
-    joined = cv2.morphologyEx(changed, cv2.MORPH_CLOSE, np.ones((9, 5), np.uint8))
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(joined)
+    """[H, W] labels from 1, and their boxes."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(_joined(changed))
     corners = stats[1:, :2].astype(float)
     return labels, np.hstack([corners, corners + stats[1:, 2:4]])
+
+
+def _joined(changed: np.ndarray) -> np.ndarray:
+    """Pieces that nearly touch are one region."""
+    return cv2.morphologyEx(changed, cv2.MORPH_CLOSE, np.ones((9, 5), np.uint8))
+
+
+def _pixels(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `np.nonzero`, and several times as fast."""
+    return np.divmod(np.flatnonzero(mask > 0), mask.shape[1])
+
+
+def _only(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    return cv2.copyTo(image, mask, np.zeros_like(image))
 
 
 def _cutout(sample: _Sample, scene: _Scene, scale: float) -> Cutout | None:
@@ -174,22 +187,23 @@ def _cutout(sample: _Sample, scene: _Scene, scale: float) -> Cutout | None:
         box = sample.place
         distance = _from_bones(sample.joints, changed.shape) / max(box[3] - box[1], 1)
         body = (changed & (distance <= FLESH)) | (~known & (distance <= CORE))
-        outer = np.nonzero(body & (distance > LIMB))
+        outer = _pixels(body & (distance > LIMB))
         body[outer] = ~_is_shadow(sample.image[outer], scene.image[outer])
-        labels = _regions(changed | body)[0]
-        patch = (changed | body) & np.isin(labels, np.unique(labels[body > 0]))
+        count, labels = cv2.connectedComponents(_joined(changed | body))
+        touches = np.bincount(labels[body > 0], minlength=count) > 0
+        patch = (changed | body) & touches.take(labels)
     if (height := box[3] - box[1]) < MIN_HEIGHT or not body.any():
         return None
 
-    centre = np.array([np.median(np.nonzero(body)[1]) + 0.5, box[1::2].mean()])
+    centre = np.array([np.median(_pixels(body)[1]) + 0.5, box[1::2].mean()])
     # A pixel on the outline is partly background.
     inner = cv2.erode(body, np.ones((3, 3), np.uint8))
     inner = inner if 4 * inner.sum() >= body.sum() else body
     weight = _window(inner * 255, centre, 1.06 * height, SIZE)
-    colours = _window(sample.image * inner[..., None], centre, 1.06 * height, SIZE)
+    colours = _window(_only(sample.image, inner), centre, 1.06 * height, SIZE)
     if not (inside := weight > 127).any():
         return None
-    image = cv2.divide(colours, cv2.merge([weight] * 3), scale=255) * inside[..., None]
+    image = _only(cv2.divide(colours, cv2.merge([weight] * 3), scale=255), inside.view(np.uint8))
     around = (
         _window(own, centre, REACH * height, (SURROUNDINGS,) * 2, beyond) / np.float32(255)
         for own, beyond in ((patch * 255, 0), (calm, 128))
@@ -223,7 +237,8 @@ def _from_bones(joints: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 def _bounds(mask: np.ndarray) -> np.ndarray:
     """The box of a mask, without the specks that compression leaves beside it."""
-    columns, rows = (np.flatnonzero(n >= 0.15 * n.max()) for n in (mask.sum(0), mask.sum(1)))
+    counts = (cv2.reduce(mask, axis, cv2.REDUCE_SUM, dtype=cv2.CV_32S) for axis in (0, 1))
+    columns, rows = (np.flatnonzero(n >= 0.15 * n.max()) for n in counts)
     return np.array([columns[0], rows[0], columns[-1] + 1, rows[-1] + 1], float)
 
 

@@ -7,6 +7,7 @@ from gaitprivacy.data.looks import spans
 from gaitprivacy.vision.cutouts import Cutout
 
 STRIPES = 7  # body parts, from the head to the feet
+QUANTILES = np.array([0.2, 0.5, 0.8])
 SLICES = 20  # at which the outline is measured
 TRUNK, LEGS = slice(30, 65), slice(75, 115)  # rows of a cutout
 SCENE = 160, 120  # columns and rows to which the empty scene is brought
@@ -82,20 +83,29 @@ def by_stripe(images: np.ndarray, shown: np.ndarray) -> np.ndarray:
     A stripe that shows nothing takes those of the whole.
     """
     lab = np.stack([cv2.cvtColor(image, cv2.COLOR_BGR2Lab) for image in images])
-    light = lab[..., 0].astype(np.int16)
+    planes = np.moveaxis(lab, -1, 0).copy()
+    light = planes[0].astype(np.int16)
     inner = np.stack([cv2.erode(own.view(np.uint8), np.ones((5, 5), np.uint8)) for own in shown])
-    edges = np.stack([np.abs(np.roll(light, 1, a) - np.roll(light, -1, a)) for a in (1, 2)], -1)
+    edges = [np.minimum(abs(np.roll(light, 1, a) - np.roll(light, -1, a)), 16) for a in (1, 2)]
 
     def measure(rows: slice) -> np.ndarray:
         some, deep = shown[:, rows], inner[:, rows] > 0
-        pixels = lab[:, rows][deep if 4 * deep.sum() > some.sum() else some]
-        low, middle, high = np.quantile(pixels, [0.2, 0.5, 0.8], axis=0)
-        texture = np.minimum(edges[:, rows][deep], 16).sum(0) / max(deep.sum(), 1)
+        count = np.count_nonzero(deep)
+        chosen = deep if 4 * count > np.count_nonzero(some) else some
+        low, middle, high = np.transpose([_quantiles(own[:, rows][chosen]) for own in planes])
+        texture = np.array([own[:, rows][deep].sum() for own in edges]) / max(count, 1)
         return np.r_[np.r_[middle, high - low] / LEVEL, texture / GRAIN]
 
     ends = np.linspace(0, shown.shape[1], STRIPES + 1).astype(int)
     stripes = map(slice, ends[:-1], ends[1:])
     return np.concatenate([measure(s if shown[:, s].any() else slice(None)) for s in stripes])
+
+
+def _quantiles(levels: np.ndarray) -> np.ndarray:
+    """[3] the `QUANTILES` of uint8 values, as `np.quantile` gives them, but by counting."""
+    places, ends = QUANTILES * (len(levels) - 1), np.bincount(levels).cumsum()
+    below, above = (ends.searchsorted(own(places), "right") for own in (np.floor, np.ceil))
+    return below + (above - below) * (places % 1)
 
 
 def _outline(bodies: np.ndarray) -> np.ndarray:
