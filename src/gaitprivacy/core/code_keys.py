@@ -30,6 +30,10 @@ class Code(NamedTuple):
     imports: frozenset[str]
 
 
+# By a module's package and bytes. A run hands these to its jobs, which then need parse nothing.
+PARSED: dict[str, Code] = {}
+
+
 @cache
 def code_of(*modules: str) -> Code:
     """The modules with all that they import, when they run, of gaitprivacy and of their own
@@ -83,10 +87,14 @@ def _module(name: str) -> Code | None:
         return None
     if file.suffix != ".py":  # compiled
         return Code(digest(file.read_bytes().hex()), frozenset())
-    tree = ast.parse(file.read_bytes())
-    package = name if file.stem == "__init__" else name.rpartition(".")[0]
-    imports = frozenset(_strip(tree, package))
-    return Code(digest(ast.dump(tree)), imports)
+    source, package = (
+        file.read_bytes(),
+        name if file.stem == "__init__" else name.rpartition(".")[0],
+    )
+    if (content := digest(package, source.hex())) not in PARSED:
+        imports = frozenset(_strip(tree := ast.parse(source), package))
+        PARSED[content] = Code(digest(ast.dump(tree)), imports)
+    return PARSED[content]
 
 
 def _strip(node: ast.AST, package: str) -> Iterator[str]:

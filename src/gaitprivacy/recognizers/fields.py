@@ -4,15 +4,14 @@ Each field is measured on its own, so that one which is a stranger's, constant o
 other. Training finds which measurements tell people apart, and the rest get no weight.
 """
 
-__lazy_modules__ = ["scipy.stats"]
+__lazy_modules__ = ["scipy.special"]
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from safetensors.numpy import load_file
-from scipy.stats import f as fisher
-from scipy.stats import false_discovery_control
+from scipy.special import fdtrc
 
 from gaitprivacy.core.files import atomic
 from gaitprivacy.core.hardware import Hardware
@@ -23,7 +22,15 @@ from gaitprivacy.data.releases import Release
 from gaitprivacy.nn.matching import group_means
 from gaitprivacy.recognizers.base import Model, Outcome, TrainingSet
 from gaitprivacy.recognizers.metric import piece_rows
-from gaitprivacy.recognizers.rhythm import LIMIT, STILL, find_beat, harmonic, slope, trend
+from gaitprivacy.recognizers.rhythm import (
+    LIMIT,
+    STILL,
+    find_beat,
+    harmonic,
+    quantiles,
+    slope,
+    trend,
+)
 
 LONGEST = 6.0  # seconds a piece
 QUANTILES = 0.1, 0.5, 0.9
@@ -116,7 +123,7 @@ def _travel(boxes: np.ndarray, times: np.ndarray) -> _Travel:
     height = heights.mean()
     down, across = (slope(feet, times) / height).clip(-LIMIT, LIMIT)
     speed = np.hypot(down, across) + 0.1  # so that standing still has a logarithm
-    full = max(np.quantile(tall / heights, QUANTILES[-1]), 0.1)
+    full = max(quantiles(tall / heights, QUANTILES)[-1], 0.1)
     heading = np.array([down, across]) / np.hypot(speed, STILL)
     sizes = np.log(height * np.array([1, full, speed]))
     return _Travel(heights, speed, across < 0, sizes, np.r_[feet.mean(0), heading])
@@ -142,9 +149,9 @@ def _confidences(confidences: np.ndarray, scores: np.ndarray, times: np.ndarray)
     cadence, phase = find_beat(signals[:, [*STEPPING, -1]], sided[:, -2:], times)
     swings = np.linalg.norm(harmonic(sided, phase / 2), axis=0)
     # The limb that the camera sees and the one behind it, whichever way the walk goes.
-    ranked = np.quantile(np.sort([left, right], axis=0), QUANTILES, axis=1).ravel()
+    ranked = quantiles(np.hstack([np.minimum(left, right), np.maximum(left, right)]), QUANTILES)
     relative = confidences.mean(0) - confidences.mean()  # light and distance lower them all
-    levels = np.r_[sided.mean(0), sided.std(0), ranked, relative]
+    levels = np.r_[sided.mean(0), sided.std(0), ranked.ravel(), relative]
     return np.r_[np.log(cadence), levels, swings, _statistics(signals, phase)]
 
 
@@ -153,7 +160,7 @@ def _statistics(signals: np.ndarray, phase: np.ndarray) -> np.ndarray:
     return np.r_[
         signals.mean(0),
         signals.std(0),
-        np.quantile(signals, QUANTILES, axis=0).ravel(),
+        quantiles(signals, QUANTILES).ravel(),
         np.abs(np.diff(signals, axis=0)).mean(0),
         harmonic(signals, phase).ravel(),
         harmonic(signals, 2 * phase).ravel(),
@@ -212,7 +219,10 @@ def _significant(centres: np.ndarray, within: np.ndarray, people: int) -> np.nda
     """[F] bool: what differs between people by more than chance, by F tests."""
     freedom = people - 1, max(len(within) - people, 1)
     ratios = centres.var(0) / (within.var(0) + CONSTANT**2) * freedom[1] / freedom[0]
-    return false_discovery_control(fisher.sf(ratios, *freedom)) <= FALSE_FINDS
+    # By Benjamini and Hochberg's rule. `scipy.stats` has it, but takes a second to import.
+    ranked = np.sort(p := fdtrc(*freedom, ratios))
+    passed = ranked[ranked * len(p) <= FALSE_FINDS * np.arange(1, len(p) + 1)]
+    return p <= passed.max(initial=-1)
 
 
 def _axes(values: np.ndarray, people: np.ndarray) -> np.ndarray:

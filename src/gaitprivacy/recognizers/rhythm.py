@@ -75,6 +75,14 @@ def _parabolas(times: bytes) -> np.ndarray:
     return axes[:, sizes > sizes[0] * len(seconds) * np.finfo(float).eps]
 
 
+def quantiles(values: np.ndarray, levels: tuple[float, ...]) -> np.ndarray:
+    """[levels, ...] of finite values [T, ...]. `np.quantile` spends longer on its checks."""
+    ranked, last = np.sort(values, axis=0), len(values) - 1
+    places = (divmod(level * last, 1) for level in levels)
+    ends = ((ranked[int(row)], ranked[min(int(row) + 1, last)], share) for row, share in places)
+    return np.array([low + (high - low) * share for low, high, share in ends])
+
+
 def slope(values: np.ndarray, times: np.ndarray) -> np.ndarray:
     """The change a second of values [T, ...], for times whose mean is 0."""
     return np.tensordot(times, values, 1) / max(times @ times, 1e-12)

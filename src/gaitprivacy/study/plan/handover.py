@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gaitprivacy.core import layout
-from gaitprivacy.core.code_keys import location
+from gaitprivacy.core.code_keys import PARSED, location
 from gaitprivacy.core.errors import AuditError
 from gaitprivacy.core.files import atomic
 from gaitprivacy.core.keys import digest
@@ -44,7 +44,7 @@ def write_overview(overview: Overview, plug_ins: set[str]) -> None:
     """`plug_ins` are top-level packages and modules, which jobs load from where they are here."""
     files = {name: file for name in plug_ins if (file := location(name))}
     folders = {name: str(file.parents[file.stem == "__init__"]) for name, file in files.items()}
-    _write("study", overview, folders)
+    _write("study", overview, (folders, PARSED))
 
 
 def read_overview() -> Overview:
@@ -60,8 +60,10 @@ def read_ticket(target: str) -> Ticket:
 
 
 def read_job(target: str, key: str) -> Job:
+    folders, parsed = _read("study", 2)[1]
+    PARSED.update(parsed)
     # Their parents on the path would bring along all beside them, in place of a conda job's own.
-    for name, folder in _read("study", 2)[1].items():
+    for name, folder in folders.items():
         if name not in sys.modules and (spec := PathFinder.find_spec(name, [folder])):
             sys.modules[name] = module_from_spec(spec)
             if spec.loader:
