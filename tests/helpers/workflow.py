@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import pytest
@@ -71,19 +71,23 @@ def snakemake(folder, *options, check=True, cores="2", **popen):
     return done.stdout
 
 
-def run_study(study, until="report", renders=False):
-    """Runs it in this process and in the working directory, which is quicker than Snakemake.
+@contextmanager
+def empty_figures():
+    """The report's figures are made but not rendered, which takes most of a small study's time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("matplotlib.layout_engine.ConstrainedLayoutEngine.execute", lambda *_: None)
+        patch.setattr("matplotlib.figure.Figure.savefig", lambda _, path, **__: path.touch())
+        yield
 
-    The report's figures are made, but unless it `renders` them, which takes most of a small
-    study's time, their files are empty.
-    """
+
+def run_study(study, until="report", renders=False):
+    """Runs it in this process and in the working directory, which is quicker than Snakemake."""
     checked = load_study([save_study(study)])
     jobs = Plan(checked).jobs
     claim_folder(checked)
     last = max(index for index, job in enumerate(jobs) if job.stage == until)
-    with pytest.MonkeyPatch.context() as patch, shared_engines("."):
-        if until == "report" and not renders:
-            patch.setattr("matplotlib.figure.Figure.savefig", lambda _, path, **__: path.touch())
+    figures = empty_figures() if until == "report" and not renders else nullcontext()
+    with figures, shared_engines("."):
         for job in jobs[: last + 1]:
             run_job(job, Hardware())
 

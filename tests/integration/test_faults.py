@@ -8,6 +8,7 @@ import stat
 import subprocess
 import sys
 import time
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,14 @@ from gaitprivacy.core.workspace import alone
 from gaitprivacy.data.formats.arrays import write_arrays
 from gaitprivacy.study.weights.download import DOWNLOADED, set_aside_damaged
 from helpers.builders import placeholder_study, save_study
-from helpers.workflow import TINY_NETWORK, gaitprivacy, shared_engines, snakemake, tiny_study
+from helpers.workflow import (
+    TINY_NETWORK,
+    gaitprivacy,
+    run_study,
+    shared_engines,
+    snakemake,
+    tiny_study,
+)
 
 STUDY = tiny_study(
     simulate=tiny_study()["simulate"] | {"headings": [90]},
@@ -96,7 +104,11 @@ def test_a_run_that_is_killed_again_and_again_ends_with_the_same_tables(whole, t
                 kills += 1
     assert kills
     with shared_engines(tmp_path):
-        snakemake(tmp_path, "all_tabulate")
+        snakemake(
+            tmp_path, "all_tabulate" if "GAITPRIVACY_KILLS" in os.environ else "all_anonymize"
+        )
+    with chdir(tmp_path):  # four kills reach none of the later jobs, which would each import anew
+        run_study(STUDY, until="tabulate")
     assert tables(tmp_path) == tables(whole) != {}
 
 

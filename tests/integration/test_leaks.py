@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 
 from gaitprivacy.data.formats.poses import read_poses, write_poses
+from gaitprivacy.study.load import load_study
+from gaitprivacy.study.plan.plan import Plan
+from gaitprivacy.study.plan.selection import Selection
 from helpers.builders import person, poses_of
 from helpers.workflow import run_study, table
 
@@ -65,6 +68,17 @@ def test_seeds_give_one_verdict_though_nobody_shares_a_scene(folder):
     seeds = [table(folder, "attacks", anonymizer=n, **own)[0] for n in ("noise", "noise-seed-1")]
     assert float(row["rank1"]) == pytest.approx(np.mean([float(own["rank1"]) for own in seeds]))
     assert table(folder, "pooling", anonymizer="noise", walks="2")[0]["people"] == "12"
+
+
+def test_seeds_share_their_jobs(folder):
+    with chdir(folder):
+        plan = Plan(load_study([Path("study.yaml")]))
+    wanted = Selection(plan).named_targets()["anonymizer_noise-seed-1"]()
+    assert [(job.stage, job.name, len(job.parts)) for job in wanted] == [
+        ("pair", "noise", 2),
+        ("contact", "noise", 2),
+    ]
+    assert [len(need.parts) for need in wanted[0].needs if need.stage == "anonymize"] == [2]
 
 
 def test_centring_does_not_erase_people_who_have_scenes_of_their_own(folder):

@@ -57,9 +57,10 @@ def data(tmp_path_factory):
             walk, masks, name = simulate_walk(cohort, number, scene, 90), [], f"{subject}/{scene}"
             for kind in (f"poses/{name}", f"masks/{name}/{label}-1"):
                 (folder / kind).mkdir(parents=True)
-            list(film(walk, masks))
-            for frame, (_, mask) in enumerate(walk.frames()):
-                cv2.imwrite(f"{folder}/masks/{name}/{label}-1/{frame}.png", mask.astype(np.uint8))
+            for frame, image in enumerate(film(walk, masks)):
+                mask, (left, top, right, bottom) = 0 * image[..., 0], masks[frame].box
+                mask[top:bottom, left:right] = masks[frame].pixels()
+                cv2.imwrite(f"{folder}/masks/{name}/{label}-1/{frame}.png", mask)
             poses = true_poses(walk, masks, VideoInfo(320, 180, np.arange(32) / 30))
             write_poses(folder / f"poses/{name}/{label}-1.parquet", poses)
     return folder

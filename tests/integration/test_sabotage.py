@@ -25,7 +25,7 @@ from gaitprivacy.study.settings.cohort import Cohort
 from gaitprivacy.vision.solid import NEUTRAL
 from gaitprivacy.vision.yolo.detector import PoseDetector
 from helpers.builders import encode, save_study
-from helpers.workflow import TINY_NETWORK, table
+from helpers.workflow import TINY_NETWORK, empty_figures, shared_engines, table
 
 FRAMES, FPS = 12, 20
 SCENES = ["nm-01", "nm-02", "cl-01", "ch-01"]
@@ -48,9 +48,10 @@ def videos(name):
 
 def run(stages=None, **changes):
     jobs = Plan(load_study([save_study(STUDY | changes)])).jobs
-    for job in jobs:
-        if job.stage in stages if stages else job.stage not in ("report", "contact"):
-            run_job(job, Hardware(2 if job.stage == "poses" else 1))
+    with shared_engines("."):
+        for job in jobs:
+            if job.stage in stages if stages else job.stage not in ("report", "contact"):
+                run_job(job, Hardware())
 
 
 def verdict(name, **changes):
@@ -90,7 +91,7 @@ def reviewed(folder):
     Its figure is drawn as the originals are, so now and then its legs or head lie on theirs.
     """
     with chdir(folder):
-        run(anonymizers=videos("perfect"))
+        run(["check", "poses", "detect", "search", "expose"], anonymizers=videos("perfect"))
         files = Path("results/exposure/perfect").rglob("*.json")
         findings = [finding for file in files for finding in read_exposure(file).findings]
         lines = [f"{finding.id},the stand-in\n" for finding in findings]
@@ -199,5 +200,6 @@ def test_anonymized_recordings_alone_are_never_cleared(here, individuality):
     name, reason = verdict("delivered", simulate=cohort, anonymizers={}, originals=False)
     # By design, one cohort in twenty that has no signal is called identifiable.
     assert name == "identifiable" or (not individuality and "Without original recordings" in reason)
-    run(["contact", "report"], simulate=cohort, originals=False)
+    with empty_figures():
+        run(["contact", "report"], simulate=cohort, originals=False)
     assert name in Path("results/report.html").read_text()
