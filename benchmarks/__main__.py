@@ -11,8 +11,10 @@ from typer import Argument, Option
 
 from benchmarks.inputs import Inputs, Missing
 
-PARTS = "startup example kinect commands stages anonymize poses networks memory deepprivacy2 kth"
-Part = StrEnum("Part", PARTS)
+Part = StrEnum(
+    "Part",
+    "startup example kinect commands stages anonymize peers poses networks memory deepprivacy2 kth",
+)
 
 
 def main(
@@ -27,11 +29,20 @@ def main(
     kinect: Annotated[Path, Option(help="The sheet of the Kinect study.")] = Path(
         "resources/kinect/walks.csv"
     ),
+    busy: Annotated[
+        Path | None, Option(resolve_path=True, help="A busy street; it is brought to 720p.")
+    ] = None,
+    quiet: Annotated[
+        Path | None, Option(resolve_path=True, help="Some minutes of a mostly empty place.")
+    ] = None,
+    deface: Annotated[Path | None, Option(resolve_path=True, help="That program.")] = None,
 ):
     """Times every stage and method. A part whose inputs are missing is skipped, and says so."""
     with tempfile.TemporaryDirectory() as scratch:
         sheets = kth.absolute(), kinect.absolute()
-        inputs = Inputs(weights.absolute(), video or [], *sheets, Path(scratch))
+        inputs = Inputs(
+            weights.absolute(), video or [], *sheets, Path(scratch), busy, quiet, deface
+        )
         for part in parts or Part:
             print(f"## {part}\n", flush=True)
             (folder := Path(scratch, part)).mkdir()

@@ -3,20 +3,21 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import cv2
 import numpy as np
 
 from gaitprivacy.core.hardware import Hardware
 from gaitprivacy.core.prefetch import ahead
+from gaitprivacy.core.skeleton import JOINTS
 from gaitprivacy.data.formats.masks import Mask
 from gaitprivacy.data.formats.poses import Poses
 from gaitprivacy.data.video.reader import VideoInfo
 from gaitprivacy.study.settings.detectors import Yolo
 from gaitprivacy.vision.framewise import refuse_crowd, untracked
 from gaitprivacy.vision.yolo.letterbox import STRIDE, Letterbox
-from gaitprivacy.vision.yolo.search import People, Search
+from gaitprivacy.vision.yolo.search import Logits, People, Search, sigmoid
 from gaitprivacy.vision.yolo.windows import MIN_INPUT, Window, choose_window
 
 BATCH = 16
@@ -26,13 +27,20 @@ SURE = 0.7  # a lower score depends on the surroundings, so a window could lose 
 
 @dataclass(frozen=True)
 class _Found:
-    """In one batch of frames."""
+    """In one batch of frames, or a part of it."""
 
     first_frame: int
     people: People
     box: np.ndarray  # [K, 4] frame pixels
     letterbox: Letterbox
     window: Window
+
+    @classmethod
+    def of(cls, first_frame: int, people: People, whole: Letterbox, window: Window) -> "_Found":
+        refuse_crowd(int(np.bincount(people.image).max(initial=0)))
+        part = whole.within(window.left, window.top)
+        box = part.to_frame(people.box.reshape(-1, 2, 2)).reshape(-1, 4)
+        return cls(first_frame, people, box, part, window)
 
     @property
     def seen(self) -> np.ndarray:
@@ -43,43 +51,44 @@ class _Found:
 class _Detector:
     def __init__(self, settings: Yolo, hardware: Hardware, search: Search) -> None:
         self.settings, self.search = settings, search
-        on_cpu = self.search.device.type == "cpu"
+        on_cpu = search.engine.is_on_cpu
         self.windowed = settings.window and on_cpu
         self.decodes_ahead = hardware.threads > 1 or not on_cpu
 
     def _find(self, images: Iterable[np.ndarray], preferred: Sequence[Window]) -> Iterator[_Found]:
         batches, min_score = self._fitted(images), self.settings.min_score
+        wishes = iter(preferred)
         if self.decodes_ahead:
             batches = ahead(batches)
         for number, (batch, letterbox) in enumerate(batches):
-            blank, window = letterbox.is_blank(batch), Window(0, 0, *batch.shape[2:0:-1])
-            if self.windowed and max(window) >= MIN_INPUT and len(batch) > 2:
-                window = self._window(
-                    batch, blank, window, (*preferred[number : number + 1], None)[0]
-                )
+            blank, whole = letterbox.is_blank(batch), Window(0, 0, *batch.shape[2:0:-1])
+            window, start = whole, number * BATCH
+            if self.windowed and max(whole) >= MIN_INPUT and len(batch) > 2:
+                first = self.search(batch[:1], blank[:1], FAINT * min_score, True)
+                window = self._window(batch, first, whole, next(wishes, None))
+                if window == whole:  # then the first frame is done
+                    yield _Found.of(start, first.above(min_score), letterbox, whole)
+                    batch, blank, start = batch[1:], blank[1:], start + 1
             if window.right == 0:  # one cell of it, so that there is a result of the usual kind
                 batch, blank = batch[:1, :STRIDE, :STRIDE], np.ones(1, bool)
             else:
                 batch = batch[:, window.top : window.bottom, window.left : window.right]
-            people = self.search(batch, blank, min_score)
-            refuse_crowd(int(np.bincount(people.image).max(initial=0)))
-            part = letterbox.within(window.left, window.top)
-            box = part.to_frame(people.box.reshape(-1, 2, 2)).reshape(-1, 4)
-            yield _Found(number * BATCH, people, box, part, window)
+            people = self.search(batch, blank, min_score, self.windowed and window == whole)
+            yield _Found.of(start, people, letterbox, window)
 
     def _window(
-        self, batch: np.ndarray, blank: np.ndarray, whole: Window, preferred: Window | None
+        self, batch: np.ndarray, first: People, whole: Window, preferred: Window | None
     ) -> Window:
-        first = self.search(batch[:1], blank[:1], FAINT * self.settings.min_score)
         window = choose_window(batch, first.box, preferred)
         is_unsure = ((first.score > self.settings.min_score / 2) & (first.score < SURE)).any()
         return whole if is_unsure and window != preferred else window
 
     def _fitted(self, images: Iterable[np.ndarray]) -> Iterator[tuple[np.ndarray, Letterbox]]:
         stream = iter(images)
-        while batch := list(islice(stream, BATCH)):
-            letterbox = Letterbox(batch[0].shape[1], batch[0].shape[0], self.settings.imgsz)
-            yield letterbox.fit(batch), letterbox
+        for first in stream:  # each is shrunk as it comes, since 16 large frames take gigabytes
+            letterbox = Letterbox(first.shape[1], first.shape[0], self.settings.imgsz)
+            batch = map(letterbox.fit, chain([first], islice(stream, BATCH - 1)))
+            yield np.stack(list(batch)), letterbox
 
 
 class PoseDetector(_Detector):
@@ -92,11 +101,12 @@ class PoseDetector(_Detector):
         """
         parts, searched = [], []
         for found in self._find(images, [Window(*own) for own in windows]):
-            searched.append(found.window)
+            if found.first_frame % BATCH == 0:
+                searched.append(found.window)
             people = found.people
-            values, cell = people.values.unflatten(1, (-1, 3)).cpu(), people.cell[:, None]
-            points = (values[..., :2].numpy() * 2 + cell[..., :2]) * cell[..., 2:]
-            joints = np.dstack([found.letterbox.to_frame(points), values[..., 2].sigmoid().numpy()])
+            values, cell = self.search.values(people, len(JOINTS), 3), people.cell[:, None]
+            points = (values[..., :2] * 2 + cell[..., :2]) * cell[..., 2:]
+            joints = np.dstack([found.letterbox.to_frame(points), sigmoid(values[..., 2])])
             columns = found.first_frame + people.image, found.box, people.score, joints
             parts.append([column[found.seen] for column in columns])
         return untracked(parts, video, self.search.name, searched)
@@ -105,21 +115,24 @@ class PoseDetector(_Detector):
 class MaskDetector(_Detector):
     def __call__(self, images: Iterable[np.ndarray], poses: object = None) -> list[Mask]:
         """Everyone in BGR frames of equal size, whatever other class scores higher there."""
-        return [_mask(found, row) for found in self._find(images, ()) for row in found.seen]
+        masks = []
+        for found in self._find(images, ()):
+            logits = self.search.mask_logits(found.people)
+            masks += [_mask(found, row, logits[row]) for row in found.seen]
+        return masks
 
 
-def _mask(found: _Found, row: int) -> Mask:
+def _mask(found: _Found, row: int, logits: Logits) -> Mask:
     people, box, letterbox = found.people, found.box[row], found.letterbox
     image = int(people.image[row])
-    logits = (people.prototypes[image].float() @ people.values[row]).cpu().numpy()
     left, top = math.floor(box[0]), math.floor(box[1])
     size = math.ceil(box[2]) - left, math.ceil(box[3]) - top
     # Sample the logits at the centres of the box's own pixels; nothing else is enlarged.
-    shrink = logits.shape[1] / (found.window.right - found.window.left)
-    step = letterbox.gain * shrink
-    origin = (np.array([left, top]) + 0.5) * step + letterbox.corner * shrink - 0.5
+    step = letterbox.gain / logits.stride
+    corner = letterbox.corner / logits.stride - logits.corner
+    origin = (np.array([left, top]) + 0.5) * step + corner - 0.5
     enlarged = cv2.warpAffine(
-        logits,
+        logits.values,
         np.column_stack([np.diag(step), origin]),
         size,
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
