@@ -191,7 +191,7 @@ def _cutout(sample: _Sample, scene: _Scene, scale: float) -> Cutout | None:
         body[outer] = ~_is_shadow(sample.image[outer], scene.image[outer])
         count, labels = cv2.connectedComponents(_joined(changed | body))
         touches = np.bincount(labels[body > 0], minlength=count) > 0
-        patch = (changed | body) & touches.take(labels)
+        patch = (changed | body) & touches.take(np.asarray(labels, np.int32))
     if (height := box[3] - box[1]) < MIN_HEIGHT or not body.any():
         return None
 

@@ -258,10 +258,10 @@ def _compare(points: np.ndarray, places: np.ndarray, floor: Floor) -> tuple[np.n
     fits = []
     for joints, penalty in ((points[:, BODY], 0), (points[:, MIRROR][:, BODY], SWAPPED)):
         is_known = np.isfinite(joints)
-        weights, joints = is_known / is_known.sum(1, keepdims=True), np.where(is_known, joints, 0)
-        joints = joints - (weights * joints).sum(1, keepdims=True)
+        shares, joints = is_known / is_known.sum(1, keepdims=True), np.where(is_known, joints, 0)
+        joints = joints - (shares * joints).sum(1, keepdims=True)
         joints = np.stack([joints.real, joints.imag], 1).astype(np.float32)[:, :, None]
-        weights = weights.astype(np.float32)[:, None, None]
+        weights = shares.astype(np.float32)[:, None, None]
         own = shapes - weights @ shapes
         size = ((weights * joints) @ own).sum(1) / ((weights @ own**2).sum(1) + 1e-6)
         size = size.clip(0.2, 5)  # [N, 1, P·ways]

@@ -1,6 +1,6 @@
 """The linear head on stored features: for each group, a metric as the other linear attackers'."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -81,5 +81,5 @@ def have_own_backgrounds(light: np.ndarray, people: np.ndarray, scenes: np.ndarr
     return bool(colours.var(0).sum() - passing > max(passing, MIN_LASTING**2))
 
 
-def _coarse(walks: list[Looks]) -> list[Looks]:
+def _coarse(walks: Sequence[Looks]) -> list[Looks]:
     return [replace(walk, features=walk.stored["coarse"]) for walk in walks]
