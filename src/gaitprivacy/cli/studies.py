@@ -53,12 +53,12 @@ def stage(
 @app.command(hidden=True)
 def job(target: str, key: str, threads: int = 1, device: Device = "cpu", log: Log = None) -> None:
     """Run a job that the workflow has planned."""
+    done = Event()
+    atexit.register(_leave_if, done)  # before the libraries register theirs, so that it runs last
     from gaitprivacy.core.workspace import keep_private
     from gaitprivacy.stages.runner import run_job, start_log
     from gaitprivacy.study.plan.handover import read_job, read_overview
 
-    done = Event()
-    atexit.register(_leave_if, done)  # before the libraries register theirs, so that it runs last
     if read_overview().private:
         keep_private()
     start_log(log)
