@@ -35,7 +35,8 @@ def plan_run():
     run = Run(replace(study, pins=recipes.conda_pins() if uses_conda() else {}), is_asked_again)
     left = run.unfinished()
     has_gpu = any(job.gpu for job in left) and gpu_device(study.settings.device) != "cpu"
-    for notice in [*notices(study), *estimate(study, left, core_count(), has_gpu)]:
+    expected = estimate(run.footage, left, core_count(), has_gpu) if left else ()
+    for notice in [*notices(study), *expected]:
         logger.warning(notice)
     return run
 

@@ -1,9 +1,7 @@
 # What jobs ask for: threads, GPUs, memory and time.
 
-from gaitprivacy.study.plan.memory import data_megabytes
-
 # Megabytes and minutes for each stage: of a job that runs no network, and of one that does.
-# Recognizers also get the memory for their walks.
+# Recognizers also get the memory for their walks, and jobs on video that for their pictures.
 USUAL = 2000, 30
 REQUESTS = {
     "check": [(2000, 60)],
@@ -36,7 +34,7 @@ def requests(pattern):
 
     def megabytes(wildcards):
         # Snakemake asks again when the job is about to start, and its inputs' sizes are known.
-        data = data_megabytes(planned(pattern.format(**wildcards))) if RUN else 0
+        data = RUN.megabytes(planned(pattern.format(**wildcards))) if RUN else 0
         return usual(wildcards)[0] + data + CUDA_MEGABYTES * (device_of(pattern)(wildcards) != "cpu")
 
     def minutes(wildcards, attempt):

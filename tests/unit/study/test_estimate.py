@@ -19,7 +19,7 @@ pytestmark = pytest.mark.usefixtures("here")
 def said(cores=1, gpu=False, **changes):
     cohort = tiny_study()["simulate"] | {"frames": 2000} | changes.pop("simulate", {})
     study = load_study([save_study(tiny_study(simulate=cohort, **changes))])
-    return " ".join(estimate(study, Plan(study).jobs, cores, gpu))
+    return " ".join(estimate(footage_of(study), Plan(study).jobs, cores, gpu))
 
 
 def minutes(**changes):

@@ -10,8 +10,9 @@ from gaitprivacy.data.video.reader import VideoInfo
 from gaitprivacy.study.load import load_study
 from gaitprivacy.study.plan.memory import data_megabytes
 from gaitprivacy.study.plan.plan import Plan
-from helpers.builders import person, poses_of, split
-from helpers.workflow import TINY_NETWORK, run_study
+from gaitprivacy.study.plan.run import Run
+from helpers.builders import person, poses_of, save_study, split
+from helpers.workflow import TINY_NETWORK, run_study, tiny_study
 
 
 @pytest.mark.usefixtures("here")
@@ -61,3 +62,12 @@ def test_silhouettes_are_not_held_by_the_linear_attackers(monkeypatch):
     run_study(study, until="evaluate")
     assert len(read) >= 36
     assert max(held) <= 4  # of the 18 walks of each job
+
+
+@pytest.mark.usefixtures("here")
+def test_jobs_on_video_ask_for_their_pictures():
+    cohort = tiny_study()["simulate"] | {"width": 4000, "height": 2000}
+    run = Run(load_study([save_study(tiny_study(simulate=cohort))]), lambda job: False)
+    asked = {job.stage: run.megabytes(job) for job in run.plan.jobs}
+    assert asked["poses"] == asked["expose"] > 112 * 8  # the measured growth, for 8 million pixels
+    assert asked["judge"] == 0

@@ -79,11 +79,9 @@ class Footage:
         return YOLO * YOLO_SIZES[named[1] if named else "n"] * self.megapixels * scale**2
 
 
-def estimate(study: CheckedStudy, jobs: list[Job], cores: int, has_gpu: bool) -> Iterator[str]:
-    """Notices about these jobs, which are in an order in which they can run."""
-    if not jobs:
-        return
-    footage, ends, total = footage_of(study), dict[Job, float](), 0.0
+def estimate(footage: Footage, jobs: list[Job], cores: int, has_gpu: bool) -> Iterator[str]:
+    """Notices about some jobs, which are in an order in which they can run."""
+    ends, total = dict[Job, float](), 0.0
     for job in jobs:
         work = sum(seconds(part, footage, has_gpu) for part in job.parts)
         total += (own := work + (NETWORK_START if job.gpu else START))

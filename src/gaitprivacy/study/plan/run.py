@@ -7,7 +7,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from gaitprivacy.core import layout
@@ -17,10 +17,15 @@ from gaitprivacy.core.lineage import record_shared_footage
 from gaitprivacy.core.workspace import alone, at_work, keep_private
 from gaitprivacy.study.load import CheckedStudy
 from gaitprivacy.study.plan import handover
+from gaitprivacy.study.plan.estimate import Footage, footage_of
 from gaitprivacy.study.plan.jobs import Job
+from gaitprivacy.study.plan.memory import data_megabytes
+from gaitprivacy.study.plan.pictures import picture_megabytes
 from gaitprivacy.study.plan.plan import Plan
 from gaitprivacy.study.plan.selection import Selection
 from gaitprivacy.study.weights.download import damaged, set_aside_damaged, unreachable
+
+ON_PICTURES = "poses", "detect", "scan", "anonymize", "search", "expose", "look"  # stages
 
 
 class Run:
@@ -40,6 +45,16 @@ class Run:
         self.overview = handover.Overview(
             settings.device, settings.private, trains, self.plan.figures
         )
+
+    @cached_property
+    def footage(self) -> Footage:
+        return footage_of(self.study)
+
+    def megabytes(self, job: Job) -> int:
+        """What a job needs for the size of its data."""
+        if job.stage in ON_PICTURES and self.study.settings.input == "video" and self.is_due(job):
+            return picture_megabytes(self.footage.width, self.footage.height)
+        return data_megabytes(job)
 
     def is_due(self, job: Job) -> bool:
         return job.target in self._due or self.is_forced(job) or not self._is_done(job)
