@@ -11,7 +11,10 @@ from typer import Argument, Option
 
 from benchmarks.inputs import Inputs, Missing
 
-Part = StrEnum("Part", "startup stages anonymize peers poses networks memory deepprivacy2 kth")
+Part = StrEnum(
+    "Part",
+    "startup example kinect commands stages anonymize peers poses networks memory deepprivacy2 kth",
+)
 
 
 def main(
@@ -23,6 +26,9 @@ def main(
         list[Path] | None, Option(help="From a fixed camera; it is brought to 720p. Repeatable.")
     ] = None,
     kth: Annotated[Path, Option(help="The sheet of KTH.")] = Path("resources/kth/walks.csv"),
+    kinect: Annotated[Path, Option(help="The sheet of the Kinect study.")] = Path(
+        "resources/kinect/walks.csv"
+    ),
     busy: Annotated[
         Path | None, Option(resolve_path=True, help="A busy street; it is brought to 720p.")
     ] = None,
@@ -33,8 +39,9 @@ def main(
 ):
     """Times every stage and method. A part whose inputs are missing is skipped, and says so."""
     with tempfile.TemporaryDirectory() as scratch:
+        sheets = kth.absolute(), kinect.absolute()
         inputs = Inputs(
-            weights.absolute(), video or [], kth.absolute(), Path(scratch), busy, quiet, deface
+            weights.absolute(), video or [], *sheets, Path(scratch), busy, quiet, deface
         )
         for part in parts or Part:
             print(f"## {part}\n", flush=True)

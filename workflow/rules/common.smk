@@ -33,8 +33,10 @@ def plan_run():
             "folder. Name that study, or run the example in another folder."
         )
     run = Run(replace(study, pins=recipes.conda_pins() if uses_conda() else {}), is_asked_again)
-    has_gpu = study.settings.device == "cuda" or (study.settings.device == "auto" and CARDS > 0)
-    for notice in [*notices(study), *estimate(study, run.unfinished(), core_count(), has_gpu)]:
+    left = run.unfinished()
+    has_gpu = any(job.gpu for job in left) and gpu_device(study.settings.device) != "cpu"
+    expected = estimate(run.footage, left, core_count(), has_gpu) if left else ()
+    for notice in [*notices(study), *expected]:
         logger.warning(notice)
     return run
 

@@ -30,6 +30,10 @@ class Code(NamedTuple):
     imports: frozenset[str]
 
 
+# By a module's package and bytes. A run hands these to its jobs, which then need parse nothing.
+PARSED: dict[str, Code] = {}
+
+
 @cache
 def code_of(*modules: str) -> Code:
     """The modules with all that they import, when they run, of gaitprivacy and of their own
@@ -50,8 +54,13 @@ def code_of(*modules: str) -> Code:
 
 def library_key(libraries: frozenset[str], pins: Mapping[str, str]) -> str:
     """`pins` are the versions, by distribution, where jobs run in another environment."""
-    names = (DISTRIBUTIONS.get(library, library) for library in sorted(libraries))
-    return digest(*(pins.get(name) or _installed_version(name) for name in names))
+    return digest(*(library_version(library, pins) for library in sorted(libraries)))
+
+
+def library_version(library: str, pins: Mapping[str, str]) -> str:
+    """By the name that it is imported under. Empty if it is not installed."""
+    name = DISTRIBUTIONS.get(library, library)
+    return pins.get(name) or _installed_version(name, library)
 
 
 def location(package: str) -> Path | None:
@@ -78,10 +87,14 @@ def _module(name: str) -> Code | None:
         return None
     if file.suffix != ".py":  # compiled
         return Code(digest(file.read_bytes().hex()), frozenset())
-    tree = ast.parse(file.read_bytes())
-    package = name if file.stem == "__init__" else name.rpartition(".")[0]
-    imports = frozenset(_strip(tree, package))
-    return Code(digest(ast.dump(tree)), imports)
+    source, package = (
+        file.read_bytes(),
+        name if file.stem == "__init__" else name.rpartition(".")[0],
+    )
+    if (content := digest(package, source.hex())) not in PARSED:
+        imports = frozenset(_strip(tree := ast.parse(source), package))
+        PARSED[content] = Code(digest(ast.dump(tree)), imports)
+    return PARSED[content]
 
 
 def _strip(node: ast.AST, package: str) -> Iterator[str]:
@@ -107,11 +120,11 @@ def _runs(statement: ast.AST) -> bool:
 
 
 @cache
-def _installed_version(name: str) -> str:
+def _installed_version(name: str, library: str) -> str:
     try:
         return metadata.version(name)
     except metadata.PackageNotFoundError:  # it is distributed under another name, or absent
-        return " ".join(sorted(map(metadata.version, _distributions().get(name, ()))))
+        return " ".join(sorted(map(metadata.version, _distributions().get(library, ()))))
 
 
 _distributions = cache(metadata.packages_distributions)
