@@ -15,8 +15,8 @@ input: silhouettes
 recordings: resources/gist/silhouettes.csv
 
 anonymizers:
-  # `posture` keeps the gait's class, at some cost in protection.
-  gaitprotector: {method: gaitprotector, targets: gallery, posture: 1}
+  # A smaller change than the default keeps the gait's class. These people differ little in shape.
+  gaitprotector: {method: gaitprotector, targets: gallery, overlap: 0.9}
 
 recognizers:
   gei: {model: gei}

@@ -66,9 +66,10 @@ class AgainstSurrogates(SilhouetteAnonymizer):
     utility: NonNegativeFloat = 1
     """The weight of keeping the sheet's `label`, as a classifier fitted on `fit` reads it."""
     overlap: Share = 0.75
-    """The IoU with the source below which the loss pulls back."""
+    """The IoU with the source below which the loss pulls back. A higher one keeps more of a
+    clinical gait, and protects less."""
     posture: NonNegativeFloat = 0
-    """The weight of keeping where the body is at each height, which keeps a clinical gait."""
+    """The weight of keeping where the body is at each height."""
 
     @model_validator(mode="before")
     @classmethod
