@@ -1,3 +1,4 @@
+import gc
 import weakref
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def test_requests_follow_the_frames_that_were_found():
 
 
 @pytest.mark.usefixtures("here")
-def test_silhouettes_are_not_held_by_the_linear_attackers(monkeypatch):
+def test_silhouettes_are_not_held_by_the_linear_attackers(monkeypatch, request):
     frames, rng = 20, np.random.default_rng(0)
     boxes = np.arange(frames)[:, None] * [1.0, 0, 1, 0] + [50, 10, 114, 74]
     video, people = VideoInfo(400, 100, np.arange(frames) / 60), "123456"
@@ -55,10 +56,13 @@ def test_silhouettes_are_not_held_by_the_linear_attackers(monkeypatch):
 
     def counting(clip, rows):
         read.append(weakref.ref((walk := walk_of(clip, rows)).frames))
+        gc.collect()  # the readers of finished jobs each have a last walk
         held.append(sum(own() is not None for own in read))
         return walk
 
     monkeypatch.setattr(SilhouetteClip, "walk", counting)
+    gc.freeze()  # or each collection would go through all that is imported
+    request.addfinalizer(gc.unfreeze)
     run_study(study, until="evaluate")
     assert len(read) >= 36
     assert max(held) <= 4  # of the 18 walks of each job
